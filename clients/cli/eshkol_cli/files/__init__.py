@@ -1,0 +1,1 @@
+"""Reading the files that teachers have, and writing those they need."""

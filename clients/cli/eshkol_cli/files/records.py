@@ -1,0 +1,75 @@
+"""What a file of answers holds, whatever its layout, and what is written back."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+
+class FileError(Exception):
+    """A file cannot be read or written. The message names the cause and the remedy."""
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """The command-line flags that settle how a file is read; `None` means detect it."""
+
+    questions: Sequence[str] = ()  # --question; empty means all
+    answer_column: str | None = None
+    id_column: str | None = None
+    question_column: str | None = None
+    mark_column: str | None = None
+    encoding: str | None = None
+    separator: str | None = None
+    sheet: str | None = None
+    attempt: str = "latest"  # --attempt latest|first|all
+    lms_marks: bool = False  # --lms-marks: take an export's points as the teacher's marks
+
+
+@dataclass(frozen=True)
+class Row:
+    """One student's answer to one question."""
+
+    question: str
+    id: str  # unique within the question, and stable across exports
+    answer: str  # as the student wrote it; empty where the LMS shows no answer
+    place: str  # where it is in the file, for messages: "row 12"
+    mark: float | None = None  # the teacher's, never a predicted score
+    feedback: str = ""  # the teacher's own, on this answer
+    # The mark that this row had when Eshkol wrote it. Tells an edited cell from a stale one.
+    exported_mark: float | None = None
+    identity: Mapping[str, str] = field(default_factory=dict)  # for gradebooks, never for servers
+    extra: Mapping[str, str] = field(default_factory=dict)  # a plain table's other columns
+
+
+@dataclass(frozen=True)
+class ClassFile:
+    """The answers in one file."""
+
+    path: Path
+    rows: Sequence[Row]  # in the file's order
+    detected: str  # one line: layout, encoding, separator, header row
+    notes: Sequence[str] = ()  # what was set aside, and why
+    prompts: Mapping[str, str] = field(default_factory=dict)  # each question's wording, if known
+    is_output: bool = False  # Eshkol wrote this file
+
+    def questions(self) -> dict[str, list[Row]]:
+        """The rows of each question, in order of first appearance."""
+        found: dict[str, list[Row]] = {}
+        for row in self.rows:
+            found.setdefault(row.question, []).append(row)
+        return found
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """One row of output. `eshkol group` leaves the scoring fields empty."""
+
+    row: Row
+    mark: float | None = None
+    score: float | None = None
+    source: str = ""  # teacher, duplicate, predicted or blank
+    confidence: float | None = None
+    needs_review: bool = False
+    group: int | None = None
+    feedback: str = ""
+    details: Mapping[str, str] = field(default_factory=dict)  # further columns, in order

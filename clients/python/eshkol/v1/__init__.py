@@ -1,0 +1,1 @@
+"""Generated from protos/eshkol/v1 by `make stubs`."""

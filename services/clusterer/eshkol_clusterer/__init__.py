@@ -1,0 +1,1 @@
+"""The clustering server: neighbours, groups, grades and their evaluation. Never imports torch."""

@@ -1,0 +1,1 @@
+"""Clustering algorithms, as free functions over arrays."""

@@ -1,0 +1,1 @@
+"""Measures of how well scores and clusters match what people gave."""

@@ -1,0 +1,1 @@
+"""Choosing answers to mark, and carrying marks to the rest."""

@@ -1,0 +1,1 @@
+"""The embedding server: texts in, unit vectors out."""
