@@ -1,0 +1,145 @@
+"""What a caller chooses: one of the paper's methods, a budget, and how to spend it."""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+
+import numpy as np
+
+from eshkol_clusterer.clustering.mpck_constraints import Constraints, check_constraints
+from eshkol_clusterer.features.ngrams import check_language
+from eshkol_common.errors import InputError
+
+SEED_SHARE = 110 / 150  # the paper's split on ASAP
+FEATURE_COUNT = 200
+
+
+class Method(Enum):
+    """The paper's clusterings, from least to most supervised, and its two baselines."""
+
+    KM_ALL = auto()  # k-means
+    KM_SEL = auto()  # with features selected by the seeds
+    KMCL = auto()  # with cannot-links as well
+    MKM = auto()  # k-means with metric learning, and no seeds
+    MPCKM = auto()  # selection, cannot-links and metric learning
+    SVM_ALL = auto()
+    SVM_SEL = auto()
+
+    @property
+    def clusters(self) -> bool:
+        return self not in (Method.SVM_ALL, Method.SVM_SEL)
+
+    @property
+    def selects(self) -> bool:
+        return self in (Method.KM_SEL, Method.KMCL, Method.MPCKM, Method.SVM_SEL)
+
+    @property
+    def constrains(self) -> bool:
+        return self in (Method.KMCL, Method.MPCKM)
+
+    @property
+    def learns_metric(self) -> bool:
+        return self in (Method.MKM, Method.MPCKM)
+
+
+class Features(Enum):
+    NGRAMS = auto()  # of words, lemmas and characters
+    SURFACE_NGRAMS = auto()  # of words and characters
+    NGRAMS_AND_DEPENDENCIES = auto()
+    EMBEDDINGS = auto()
+
+
+class Reduction(Enum):
+    """What is done to the features before any mark is used."""
+
+    NONE = auto()
+    FREQUENCY = auto()
+    PCA = auto()
+
+
+class Sampling(Enum):
+    """How seeds are chosen."""
+
+    RANDOM = auto()
+    DIVERSITY = auto()
+
+
+@dataclass(frozen=True)
+class Link:
+    """Two items of a cohort that belong together, or apart."""
+
+    first: int
+    second: int
+    together: bool
+    weight: float = 1.0
+
+
+@dataclass(frozen=True)
+class Plan:
+    """`budget` marks in all: `seed_count` seeds, and one centre for each of the rest."""
+
+    method: Method
+    budget: int
+    seed_count: int | None = None
+    feature_count: int | None = None
+    features: Features = Features.NGRAMS
+    reduction: Reduction = Reduction.NONE
+    sampling: Sampling = Sampling.RANDOM
+    language: str | None = None  # an ISO 639 code; English and Hebrew are recognised without it
+    links: tuple[Link, ...] = ()
+    seed: int = 0
+
+    @property
+    def seeds(self) -> int:
+        """How many marks are planned as seeds."""
+        if not self.method.clusters:
+            return self.budget
+        if not self.method.selects:
+            return 0
+        if self.seed_count is not None:
+            return self.seed_count
+        return min(round(self.budget * SEED_SHARE), self.budget - 1)
+
+    @property
+    def cluster_count(self) -> int:
+        return self.budget - self.seeds
+
+    @property
+    def constraints(self) -> Constraints:
+        """The explicit links, as arrays."""
+        return Constraints(
+            np.array([link.first for link in self.links], dtype=np.int64),
+            np.array([link.second for link in self.links], dtype=np.int64),
+            np.array([link.together for link in self.links], dtype=bool),
+            np.array([link.weight for link in self.links], dtype=np.float64),
+        )
+
+
+def check_plan(plan: Plan, size: int) -> None:
+    """Raise InputError unless the plan makes sense for `size` items. Nothing is ignored."""
+    method = plan.method
+    if plan.budget < 1:
+        raise InputError(f"budget must be at least 1: {plan.budget}")
+    if plan.seed < 0:
+        raise InputError(f"seed must be at least 0: {plan.seed}")
+    if plan.seed_count not in (None, plan.seeds):
+        raise InputError(
+            f"seed_count must be unset or {plan.seeds} for {method.name}: {plan.seed_count}"
+        )
+    if method.clusters and not 0 <= plan.seeds < plan.budget:
+        raise InputError(
+            f"seed_count must be from 0 to {plan.budget - 1}, which leaves a mark for one "
+            f"centre: {plan.seed_count}"
+        )
+    if plan.feature_count is not None and not method.selects:
+        raise InputError(f"feature_count cannot be set for {method.name}, which uses all features")
+    if plan.feature_count is not None and plan.feature_count < 1:
+        raise InputError(f"feature_count must be at least 1: {plan.feature_count}")
+    if plan.sampling is Sampling.DIVERSITY and not (method.clusters and method.selects):
+        raise InputError(f"diversity sampling needs KM_SEL, KMCL or MPCKM, not {method.name}")
+    if plan.reduction is Reduction.FREQUENCY and plan.features is Features.EMBEDDINGS:
+        raise InputError("the frequency filter needs n-gram features, not embeddings")
+    if plan.language is not None:
+        check_language(plan.language)
+    if plan.links and not method.constrains:
+        raise InputError(f"links need KMCL or MPCKM, not {method.name}")
+    check_constraints(plan.constraints, size)

@@ -1,0 +1,100 @@
+"""The feature space in which a plan compares a cohort's items."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from eshkol_clusterer.arrays import Floats, Ints
+from eshkol_clusterer.cohort import Cohort
+from eshkol_clusterer.features import ngrams, selection
+from eshkol_clusterer.features.parsing import subtree_analyser
+from eshkol_clusterer.features.selection import Matrix
+from eshkol_clusterer.grading.paper.memo import Memo
+from eshkol_clusterer.grading.paper.plan import FEATURE_COUNT, Features, Plan, Reduction
+from eshkol_common.errors import NotReadyError
+
+LEAST_FREQUENCY = 20
+COMPONENT_COUNT = 500
+MOST_DENSE_CELLS = 50_000_000
+
+
+@dataclass(frozen=True)
+class Space:
+    """What does not depend on any mark."""
+
+    matrix: Matrix  # (m, d)
+    variance: Floats  # (d,)
+    notes: tuple[str, ...]
+
+
+def _size(space: Space) -> int:
+    return 8 * (int(space.matrix.size) + len(space.variance)) + 1_000
+
+
+spaces = Memo(768 << 20, _size)
+
+
+def describe(cohort: Cohort, plan: Plan) -> Space:
+    """All of the plan's features, after its unsupervised reduction."""
+
+    def plain() -> Space:
+        if plan.features is Features.EMBEDDINGS:
+            return _space(cohort, cohort.vectors, ())
+        return spaces.get(key, lambda: _ngrams(cohort, plan))
+
+    key = (cohort.fingerprint, plan.features, plan.language)
+    if plan.reduction is Reduction.NONE:
+        return plain()
+    return spaces.get((*key, plan.reduction), lambda: _reduce(cohort, plain(), plan.reduction))
+
+
+def select(space: Space, seeds: Ints, scores: Floats, plan: Plan) -> Matrix:
+    """The features that the plan's method uses, given its `seeds` and their `scores`."""
+    if not plan.method.selects or not len(seeds):
+        return space.matrix
+    gain = selection.information_gain(space.matrix[seeds], scores)
+    count = plan.feature_count or FEATURE_COUNT
+    chosen = space.matrix[:, selection.best_features(gain, space.variance, count)]
+    height, width = chosen.shape
+    return (
+        selection.dense(chosen) if width <= 1_000 and height * width <= MOST_DENSE_CELLS else chosen
+    )
+
+
+def _ngrams(cohort: Cohort, plan: Plan) -> Space:
+    if not all(cohort.texts):
+        raise NotReadyError("n-gram features need every answer's text: send it, or use embeddings")
+    notes = []
+    language = None
+    if plan.features is not Features.SURFACE_NGRAMS:
+        language = plan.language or ngrams.guess_language(cohort.texts)
+        if language is None:
+            notes.append("No lemmas are used, because the language was not given or recognised.")
+    analysers = [ngrams.ngram_analyser(language)]
+    if plan.features is Features.NGRAMS_AND_DEPENDENCIES:
+        if language is None:
+            raise NotReadyError("dependency features need the language of the answers: give it")
+        analysers.append(subtree_analyser(language))
+    if len(cohort) > ngrams.VOCABULARY_SAMPLE:
+        notes.append(f"The n-grams come from a sample of {ngrams.VOCABULARY_SAMPLE:,} answers.")
+    matrix = ngrams.presence(
+        cohort.texts, lambda text: set().union(*(analyse(text) for analyse in analysers))
+    )
+    return _space(cohort, matrix, tuple(notes))
+
+
+def _reduce(cohort: Cohort, space: Space, reduction: Reduction) -> Space:
+    notes = space.notes
+    if reduction is Reduction.PCA:
+        if len(cohort) > selection.PCA_SAMPLE:
+            notes += (f"PCA is fitted to a sample of {selection.PCA_SAMPLE:,} answers.",)
+        return _space(cohort, selection.principal_components(space.matrix, COMPONENT_COUNT), notes)
+    kept = selection.frequent_features(space.matrix, cohort.counts, LEAST_FREQUENCY)
+    if not np.any(space.variance[kept] > 1e-6):
+        note = f"All features are kept, because no useful one is in {LEAST_FREQUENCY} answers."
+        return Space(space.matrix, space.variance, (*notes, note))
+    return _space(cohort, space.matrix[:, kept], notes)
+
+
+def _space(cohort: Cohort, matrix: Matrix, notes: tuple[str, ...]) -> Space:
+    return Space(matrix, selection.spread(matrix, cohort.counts), notes)
