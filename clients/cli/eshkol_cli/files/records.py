@@ -51,6 +51,7 @@ class ClassFile:
     notes: Sequence[str] = ()  # what was set aside, and why
     prompts: Mapping[str, str] = field(default_factory=dict)  # each question's wording, if known
     is_output: bool = False  # Eshkol wrote this file
+    detail_columns: Sequence[str] = ()  # the keys of `Row.extra` that were an output's details
 
     def questions(self) -> dict[str, list[Row]]:
         """The rows of each question, in order of first appearance."""

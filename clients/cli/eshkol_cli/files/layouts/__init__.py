@@ -1,0 +1,1 @@
+"""Tables to answers, one module per layout."""
