@@ -2,13 +2,14 @@
 
 With d(x, y) = sum_j a_j (x_j - y_j)^2, it minimises
 
-      sum over points                 c_i (d(x_i, its mean) - sum_j ln a_j)
+      sum over points                 c_i (d(x_i, its mean) - sum_j b_j ln a_j)
     + sum over violated must-links    w d(x, y)
     + sum over violated cannot-links  w (d(x', x'') - d(x, y))
+    + damping * (a typical feature's scatter) * sum_j a_j
 
 where c_i is a point's count and x', x'' are opposite corners of the points' bounding box, as in
-the authors' program: the true farthest pair would cost n^2 distances a round. Without
-constraints and metric learning this is Lloyd's k-means.
+the authors' program: the true farthest pair would cost n^2 distances a round. The published form
+has every b_j = 1 and no damping. Without links and metric learning this is Lloyd's k-means.
 """
 
 from dataclasses import dataclass
@@ -22,12 +23,13 @@ from eshkol_clusterer.clustering.mpck_constraints import (
     check_constraints,
 )
 from eshkol_clusterer.clustering.mpck_start import starting_means
-from eshkol_clusterer.clustering.mpck_steps import Problem
+from eshkol_clusterer.clustering.mpck_steps import MetricRule, Problem
 from eshkol_clusterer.features.selection import Matrix
 from eshkol_common.cancellation import checkpoint
 from eshkol_common.errors import InputError
 
 MOST_ROUNDS = 50
+PUBLISHED = MetricRule()
 
 
 @dataclass(frozen=True)
@@ -47,14 +49,14 @@ def mpck_means(
     *,
     counts: Ints | None = None,
     links: Constraints = NO_CONSTRAINTS,
-    learn_metric: bool = True,
+    rule: MetricRule | None = PUBLISHED,
     start: Floats | None = None,
     seed: int = 0,
 ) -> Clustering:
     """Cluster `points` (m, d), each standing for `counts` (m,) answers, into at most `count`.
 
-    `start` (k, d) replaces the initial means. There are fewer than `count` clusters where
-    there are fewer distinct points.
+    With a `rule` of None the metric stays Euclidean. `start` (k, d) replaces the initial means.
+    There are fewer than `count` clusters where there are fewer distinct points.
     """
     size = points.shape[0]
     if count < 1 or size < 1:
@@ -63,7 +65,7 @@ def mpck_means(
     problem = Problem(points, np.ones(size) if counts is None else counts, links)
     rng = np.random.default_rng(seed)
     means = starting_means(problem, min(count, size), rng) if start is None else start
-    metric: Floats = np.ones(points.shape[1])
+    metric: Floats = np.ones(points.shape[1]) * (rule.emphasis if rule else 1)
     labels: Ints = np.full(size, -1)
     rounds = 0
     while rounds < MOST_ROUNDS:
@@ -74,8 +76,8 @@ def mpck_means(
         if np.array_equal(previous, labels):
             break
         means = problem.means(labels, means)
-        if learn_metric:
-            metric = problem.metric(labels, means, metric)
+        if rule:
+            metric = problem.metric(labels, means, metric, rule)
     distances = problem.distances(labels, means, metric)
     sizes = np.bincount(labels, problem.counts)
     used, first = np.unique(labels, return_index=True)

@@ -9,8 +9,7 @@ from scipy.sparse.csgraph import connected_components
 from eshkol_clusterer.arrays import Bools, Floats, Ints
 from eshkol_common.errors import InputError
 
-# Keeps every penalty finite. A weight of 1 already outweighs any distance to a mean.
-HEAVIEST = 1e6
+HEAVIEST = 1e6  # keeps every penalty finite
 
 
 @dataclass(frozen=True)
@@ -74,9 +73,9 @@ def check_constraints(links: Constraints, size: int) -> None:
         if bad.any():
             raise InputError(f"link {int(bad.argmax())} {fault}")
 
-    ends = np.stack([links.first, links.second])
     refuse(
-        ((ends < 0) | (ends >= size)).any(axis=0),
+        (np.minimum(links.first, links.second) < 0)
+        | (np.maximum(links.first, links.second) >= size),
         f"has an index out of range: there are {size} distinct answers",
     )
     refuse(links.first == links.second, "pairs an answer with itself, or with an equal answer")

@@ -1,6 +1,7 @@
 """The three steps of an MPCK-Means round, on input that has been checked."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -13,6 +14,16 @@ from eshkol_common.cancellation import checkpoint
 
 BLOCK_CELLS = 4_000_000  # the size of any temporary array that grows with the input
 MOST_FOR_GRAM = 1_024
+
+
+@dataclass(frozen=True)
+class MetricRule:
+    """How the metric is learned. The defaults are the published rule."""
+
+    emphasis: Floats | float = 1.0  # b_j, (d,): feature j counts as b_j copies of itself
+    # The share of a typical feature's scatter that is added to every S_j. Without it, a feature
+    # that happens to be nearly constant within clusters takes over the metric.
+    damping: float = 0.0
 
 
 class Problem:
@@ -70,8 +81,8 @@ class Problem:
         means[sizes == 0] = previous[sizes == 0]
         return means
 
-    def metric(self, labels: Ints, means: Floats, previous: Floats) -> Floats:
-        """a_j = n / S_j, where S_j is the scatter on j plus the violated links' terms on j."""
+    def metric(self, labels: Ints, means: Floats, previous: Floats, rule: MetricRule) -> Floats:
+        """a_j = b_j n / S_j, where S_j is the scatter on j plus the other terms that hold a_j."""
         scatter = self._squares - np.bincount(labels, self.counts, len(means)) @ means**2
         broken = self.links.where(self.links.violated(labels))
         signed = np.where(broken.together, broken.weight, -broken.weight)
@@ -79,9 +90,12 @@ class Problem:
             scatter += signed[pairs] @ gaps
         if len(broken):
             scatter += broken.weight[~broken.together].sum() * self.box
+        if rule.damping:
+            scatter += rule.damping * self._typical_scatter
         # Rounding leaves a trace of scatter where there is none, and its inverse would be huge.
         usable = scatter > 1e-6 * self._squares
-        return np.where(usable, self.counts.sum() / np.where(usable, scatter, 1), previous)
+        learned = rule.emphasis * self.counts.sum() / np.where(usable, scatter, 1)
+        return np.where(usable, learned, previous)
 
     def penalties(self, metric: Floats) -> Floats:
         """What violating each link would cost: (e,)."""
@@ -110,6 +124,12 @@ class Problem:
         """The squared sides of the points' bounding box: (d,)."""
         sides = dense(self.points.max(axis=0) - self.points.min(axis=0))
         return sides.astype(np.float64).ravel() ** 2
+
+    @cached_property
+    def _typical_scatter(self) -> float:
+        """The scatter about the grand mean, averaged over the features."""
+        totals = self.counts.astype(self.points.dtype) @ self.points
+        return float(np.mean(self._squares - totals**2 / self.counts.sum()))
 
     @property
     def _width(self) -> int:

@@ -63,6 +63,14 @@ class Sampling(Enum):
     DIVERSITY = auto()
 
 
+class Refinement(Enum):
+    """Departures from the paper, which docs/semi-supervised-clustering.md measures one by one."""
+
+    DAMPED_METRIC = auto()  # MKM and MPCKM: no feature can take over the metric
+    SCORE_AXIS = auto()  # MPCKM: the metric stretches the direction in which the seeds' marks rise
+    SEED_CENTRES = auto()  # MPCKM: a seed in the inner half of a cluster serves as its centre
+
+
 @dataclass(frozen=True)
 class Link:
     """Two items of a cohort that belong together, or apart."""
@@ -87,6 +95,12 @@ class Plan:
     language: str | None = None  # an ISO 639 code; English and Hebrew are recognised without it
     links: tuple[Link, ...] = ()
     seed: int = 0
+    refinements: frozenset[Refinement] = frozenset(Refinement)  # none: the method as published
+
+    def refines(self, refinement: Refinement) -> bool:
+        """Whether the refinement is chosen and applies to this method."""
+        damping_alone = self.method is Method.MKM and refinement is Refinement.DAMPED_METRIC
+        return refinement in self.refinements and (self.method is Method.MPCKM or damping_alone)
 
     @property
     def seeds(self) -> int:

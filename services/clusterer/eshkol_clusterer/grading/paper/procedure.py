@@ -11,21 +11,20 @@ import numpy as np
 
 from eshkol_clusterer.arrays import Bools, Floats, Ints
 from eshkol_clusterer.cohort import Cohort
-from eshkol_clusterer.features.selection import dense, inner_products
 from eshkol_clusterer.grading.marks import Label, Purpose
 from eshkol_clusterer.grading.paper import svm
-from eshkol_clusterer.grading.paper.partition import Partition, partition
+from eshkol_clusterer.grading.paper.partition import Partition, nearest, partition
 from eshkol_clusterer.grading.paper.plan import (
     Features,
     Link,
     Method,
     Plan,
     Reduction,
+    Refinement,
     Sampling,
     check_plan,
 )
 from eshkol_clusterer.grading.paper.space import describe, select
-from eshkol_common.cancellation import checkpoint
 from eshkol_common.errors import InputError, NotReadyError
 
 __all__ = [
@@ -35,6 +34,7 @@ __all__ = [
     "Plan",
     "Propagation",
     "Reduction",
+    "Refinement",
     "Sampling",
     "majority_propagation",
     "propagate",
@@ -135,7 +135,7 @@ def propagate(cohort: Cohort, labels: Sequence[Label], plan: Plan) -> Propagatio
     parts = marks.partition(cohort, plan)
     sources = _first_members(parts, marks.marked)
     if (bare := sources < 0).any():
-        sources[bare] = _nearest_marked(cohort, plan, parts, marks, parts.centres[bare])
+        sources[bare] = nearest(cohort, plan, parts, parts.centres[bare], marks.marked)
     done = marks.marked[parts.centres]
     notes = parts.notes
     if not done.all():
@@ -177,10 +177,10 @@ def _first_members(parts: Partition, eligible: Bools) -> Ints:
 
 def _centres_to_mark(parts: Partition, marks: _Marks, available: Bools) -> Ints:
     """Unmarked centres, largest cluster first; then a stand-in for each excluded centre."""
-    nearest = _first_members(parts, available | marks.marked)
-    nearest = nearest[nearest >= 0]
-    nearest = nearest[available[nearest]]
-    return nearest[np.argsort(nearest != parts.centres[parts.clusters[nearest]], kind="stable")]
+    items = _first_members(parts, available | marks.marked)
+    items = items[items >= 0]
+    items = items[available[items]]
+    return items[np.argsort(items != parts.centres[parts.clusters[items]], kind="stable")]
 
 
 def _diverse_seed(parts: Partition, marks: _Marks, available: Bools) -> int:
@@ -188,20 +188,3 @@ def _diverse_seed(parts: Partition, marks: _Marks, available: Bools) -> int:
     seeded = np.bincount(parts.clusters[marks.seeds], minlength=len(parts.centres))
     candidates = _first_members(parts, available)
     return int(candidates[np.where(candidates < 0, np.inf, seeded).argmin()])
-
-
-def _nearest_marked(
-    cohort: Cohort, plan: Plan, parts: Partition, marks: _Marks, items: Ints
-) -> Ints:
-    """The marked item nearest to each of `items`, in the clustering's own metric."""
-    seeds = marks.seeds
-    matrix = select(describe(cohort, plan), seeds, marks.scores[seeds], plan)
-    marked = np.flatnonzero(marks.marked)
-    rows = matrix[marked]
-    lengths = rows**2 @ parts.metric
-    nearest = []
-    for start in range(0, len(items), 256):
-        checkpoint()
-        products = inner_products(rows, dense(matrix[items[start : start + 256]]) * parts.metric)
-        nearest.append((lengths[:, None] - 2 * products).argmin(axis=0))
-    return marked[np.concatenate(nearest)]
