@@ -23,3 +23,12 @@ class ModelError(Exception):
 
 class AbandonedError(Exception):
     """The caller has gone, so its work stopped."""
+
+
+class WrongKeyError(Exception):
+    """The caller's key is missing, or is not one of the server's."""
+
+
+def check_limit(what: str, value: int, limit: int) -> None:
+    if value > limit:
+        raise InputError(f"too many {what}: {value:,}, and the limit is {limit:,}")

@@ -1,0 +1,70 @@
+"""Bearer keys and TLS credentials."""
+
+import hashlib
+import hmac
+import ssl
+import time
+from contextlib import suppress
+from contextvars import ContextVar
+from pathlib import Path
+
+import grpc
+
+from eshkol_common.errors import InputError
+from eshkol_common.settings import ServerSettings
+
+# Who is calling, as an opaque value. Caches include it in their keys, so that the speed of a
+# reply cannot tell one caller what another has sent.
+tenant: ContextVar[str] = ContextVar("tenant", default="")
+
+_REREAD_SECONDS = 2
+
+
+def read_keys(path: Path) -> list[str]:
+    """The file's keys: one a line, less empty lines and # comments."""
+    lines = [line.strip() for line in path.read_text("utf-8-sig", "replace").splitlines()]
+    keys = [line for line in lines if line and not line.startswith("#")]
+    if not keys or not all(key.isascii() and key.isprintable() for key in keys):
+        raise InputError(f"{path} must hold at least one key, in printable ASCII, one a line")
+    return keys
+
+
+class Keys:
+    """The keys in a file, which is read again as it changes, so that rotation needs no restart."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._keys = read_keys(path)
+        self._read_at = time.monotonic()
+
+    def current(self) -> list[str]:
+        if time.monotonic() - self._read_at > _REREAD_SECONDS:
+            self._read_at = time.monotonic()
+            with suppress(OSError, InputError):  # a file caught half written locks nobody out
+                self._keys = read_keys(self._path)
+        return self._keys
+
+    def identify(self, authorization: str) -> str | None:
+        """The tenant behind an authorization header, or None if its key is not one of ours."""
+        scheme, _, offered = authorization.partition(" ")
+        digest = hashlib.sha256(offered.strip().encode()).digest()
+        matches = [
+            hmac.compare_digest(digest, hashlib.sha256(key.encode()).digest())
+            for key in self.current()
+        ]
+        return digest.hex() if any(matches) and scheme.lower() == "bearer" else None
+
+
+def server_credentials(settings: ServerSettings) -> grpc.ServerCredentials | None:
+    if not settings.tls_cert or not settings.tls_key:
+        return None
+    pair = (settings.tls_key.read_bytes(), settings.tls_cert.read_bytes())
+    client_ca = settings.tls_client_ca.read_bytes() if settings.tls_client_ca else None
+    try:  # gRPC would report a bad file only as a failure to bind
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        context.load_cert_chain(settings.tls_cert, settings.tls_key, password="")
+        if settings.tls_client_ca:
+            context.load_verify_locations(settings.tls_client_ca)
+    except ssl.SSLError as error:
+        raise InputError(f"the TLS files are not matching, unencrypted PEM: {error}") from None
+    return grpc.ssl_server_credentials([pair], client_ca, require_client_auth=bool(client_ca))

@@ -1,0 +1,75 @@
+"""A server's command line: flags in, and one clear message out if it cannot start."""
+
+import asyncio
+import json
+import os
+import sys
+import threading
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
+
+from pydantic import ValidationError
+
+from eshkol_common import cpu, errors, logs
+from eshkol_common.settings import ServerSettings
+
+if TYPE_CHECKING:
+    from eshkol_common.server import Application
+
+S = TypeVar("S", bound=ServerSettings)
+
+
+def launch(
+    name: str,
+    kind: type[S],
+    build: Callable[[S], "Application"],
+    metrics_port: int,
+    arguments: Sequence[str],
+) -> int:
+    """Run the server called `name`, and return its exit status."""
+    try:
+        settings = kind(_cli_parse_args=list(arguments), _cli_prog_name=f"eshkol serve {name}")  # type: ignore[call-arg]
+    except ValidationError as error:
+        fault = error.errors()[0]
+        flag = "".join(f"--{str(part).replace('_', '-')}: " for part in fault["loc"][:1])
+        print(f"Error: {flag}{fault['msg'].removeprefix('Value error, ')}", file=sys.stderr)
+        return 2
+    logs.configure(settings.log_level)
+    cpu.limit_pools(settings.threads or cpu.usable_cpus())
+    os.environ.setdefault("GRPC_VERBOSITY", "NONE")
+    if settings.supervised:
+        threading.Thread(target=_end_with_parent, args=[settings.listen], daemon=True).start()
+
+    def report(error: str | None = None) -> None:
+        if settings.supervised:
+            print(json.dumps({"error": error}), flush=True)
+        elif error:
+            print(f"Error: {error}", file=sys.stderr)
+
+    from eshkol_common.server import serve
+
+    try:
+        asyncio.run(serve(settings, lambda: build(settings), metrics_port, report))
+    except (errors.InputError, errors.ModelError, errors.UnavailableError, OSError) as error:
+        report(str(error))
+    except ModuleNotFoundError as error:
+        report(f'{error.name} is missing. In the checkout, run: pip install ".[{name}]"')
+    except KeyboardInterrupt:
+        return 130
+    else:
+        return 0
+    return 1
+
+
+def _end_with_parent(address: str) -> None:
+    # The pipe closes however the parent ends, even by kill -9.
+    while os.read(0, 1024):
+        pass
+    if address.startswith("unix:"):
+        socket = Path(address.removeprefix("unix:"))
+        with suppress(OSError):
+            socket.unlink(missing_ok=True)
+            socket.parent.rmdir()
+    os._exit(0)

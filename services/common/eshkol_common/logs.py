@@ -1,0 +1,38 @@
+"""JSON logs, one object a line, that carry the id of the call being served."""
+
+import json
+import logging
+import traceback
+from contextvars import ContextVar
+from datetime import UTC, datetime
+
+request_id: ContextVar[str] = ContextVar("request_id", default="")
+
+
+class JsonFormatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        entry = {
+            "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
+            "level": record.levelname.lower(),
+            "message": record.getMessage(),
+            **getattr(record, "fields", {}),
+        }
+        if request_id.get():
+            entry["request_id"] = request_id.get()
+        if record.exc_info and record.exc_info[0]:
+            # Not the exception's own message: a library may have quoted an answer in it.
+            entry["exception"] = record.exc_info[0].__name__
+            frames = traceback.extract_tb(record.exc_info[2])
+            entry["stack"] = [f"{frame.filename}:{frame.lineno}" for frame in frames]
+        return json.dumps(entry)
+
+
+def configure(level: str) -> logging.Logger:
+    """Send Eshkol's logs at `level`, and other libraries' errors, to standard error."""
+    handler = logging.StreamHandler()
+    handler.setFormatter(JsonFormatter())
+    logging.basicConfig(handlers=[handler], level=logging.ERROR, force=True)
+    logging.captureWarnings(True)
+    log = logging.getLogger("eshkol")
+    log.setLevel(level.upper())
+    return log

@@ -1,0 +1,87 @@
+"""A loaded model: token ids in, unit vectors out. The same code serves CPU and CUDA."""
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from eshkol_common.errors import InputError, ModelError
+from eshkol_embedder import checkpoint, packing
+from eshkol_embedder.pooling import Pooling
+from eshkol_embedder.tokens import Tokenizer
+
+_PROBES = ["", "Oxygen reaches the cells.", "חמצן מגיע אל התאים, ושם הוא משמש להפקת אנרגיה. " * 3]
+
+
+class Encoder:
+    def __init__(self, model: str, device: str = "auto", precision: str = "auto") -> None:
+        self.device, self.precision = _choose(device, precision)
+        try:
+            self._load(model)
+        except Exception as error:  # transformers, the hub and torch share no base class
+            cause = (str(error).strip() or type(error).__name__).splitlines()[0].rstrip(".")
+            others = ", ".join(name for name in checkpoint.ALIASES if name != model)
+            raise ModelError(
+                f"cannot load the model {checkpoint.ALIASES.get(model, model)}: {cause}. "
+                f"Alternatives for --model: {others}, another hub name, or a folder."
+            ) from error
+
+    def _load(self, model: str) -> None:
+        loaded = checkpoint.load(model)
+        self.name, self.revision = loaded.name, loaded.revision
+        self.tokenizer = Tokenizer(loaded)
+        self._first_position = loaded.first_position
+        self._network = loaded.network.to(self.device)
+        self._pooling = Pooling(loaded).to(self.device)
+        self.packed = False
+        probes = [tokens.ids for tokens in self.tokenizer(_PROBES)]
+        reference = self.encode(probes)
+        self.dimension = int(reference.shape[1])
+        if self._network.config.model_type in packing.PACKABLE:
+            self._try_packing(probes, reference)
+        if self.precision == "fp16":
+            self._network.half()
+        if not np.isfinite(self.encode(probes)).all():  # and warms up the final arithmetic
+            raise ModelError(f"it gives values that are not finite in {self.precision}")
+
+    def _try_packing(self, probes: packing.Ids, reference: NDArray[np.float32]) -> None:
+        """Packing leans on the insides of transformers, so keep it only if it changes nothing."""
+        usual = self._network.config._attn_implementation
+        self._network.set_attn_implementation(packing.ATTENTION)
+        self.packed = True
+        try:
+            self.packed = bool(np.allclose(self.encode(probes), reference, atol=1e-4))
+        except (KeyError, TypeError, ValueError, RuntimeError):
+            self.packed = False
+        if not self.packed:
+            self._network.set_attn_implementation(usual)
+
+    def encode(self, texts: packing.Ids) -> NDArray[np.float32]:
+        """Vectors (n, d), in the order given. Raises MemoryError if the batch is too large."""
+        order = np.argsort([len(ids) for ids in texts], kind="stable")
+        ascending = [texts[index] for index in order]
+        try:
+            with torch.inference_mode():
+                if self.packed:
+                    tokens = packing.run_packed(self._network, ascending, self._first_position)
+                else:
+                    tokens = packing.run_padded(self._network, ascending)
+                lengths = torch.tensor([len(ids) for ids in ascending], device=self.device)
+                vectors: NDArray[np.float32] = self._pooling(tokens, lengths).cpu().numpy()
+        except RuntimeError as error:
+            # On a CPU, torch has no exception type of its own for this.
+            if isinstance(error, torch.OutOfMemoryError) or "allocate memory" in str(error):
+                raise MemoryError from None
+            raise
+        return vectors[np.argsort(order)]
+
+
+def _choose(device: str, precision: str) -> tuple[str, str]:
+    if device == "auto":
+        device = "cuda" if torch.cuda.is_available() and precision != "int8" else "cpu"
+    if device == "cuda" and not torch.cuda.is_available():
+        raise InputError("--device is cuda, but torch finds no CUDA device")
+    if precision == "auto":
+        precision = "fp16" if device == "cuda" else "fp32"
+    if precision == "int8" and device == "cuda":
+        raise InputError("--precision int8 is for CPUs; on CUDA use fp16")
+    return device, precision

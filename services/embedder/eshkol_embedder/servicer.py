@@ -1,0 +1,116 @@
+"""The embedder's RPCs."""
+
+import asyncio
+import hashlib
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+import numpy as np
+
+from eshkol.v1 import embedder_pb2 as pb
+from eshkol_common.auth import tenant
+from eshkol_common.cancellation import checkpoint
+from eshkol_common.errors import ModelError, check_limit
+from eshkol_common.limits import MAX_TEXT_CHARACTERS, MAX_TEXTS_PER_CALL
+from eshkol_common.server import Application
+from eshkol_common.text import model_text
+from eshkol_embedder import metrics
+from eshkol_embedder.batcher import Batcher
+from eshkol_embedder.cache import Cache, DiskCache, MemoryCache
+from eshkol_embedder.encoder import Encoder
+from eshkol_embedder.settings import EmbedderSettings
+from eshkol_embedder.tokens import Tokens
+
+T = TypeVar("T")
+
+# The tokenizer is shared, so a large call gives it up this often.
+_TOKENIZER_TURN = 128
+# Below this many characters, a hop to another thread costs more than the work.
+_INLINE_CHARACTERS = 2000
+
+
+class Embedder:
+    """A cache entry is the vector's bytes, then one byte that says if the text was truncated."""
+
+    def __init__(self, encoder: Encoder, batcher: Batcher, cache: Cache) -> None:
+        self._tokenizer = encoder.tokenizer
+        self._batcher = batcher
+        self._cache = cache
+        self._model = pb.Model(
+            name=encoder.name,
+            revision=encoder.revision,
+            precision=encoder.precision,
+            dimension=encoder.dimension,
+            max_token_count=encoder.tokenizer.max_tokens,
+            device=encoder.device,
+        )
+
+    async def get_model(self, request: pb.GetModelRequest) -> pb.GetModelResponse:
+        return pb.GetModelResponse(model=self._model)
+
+    async def embed_texts(self, request: pb.EmbedTextsRequest) -> pb.EmbedTextsResponse:
+        check_limit("texts", len(request.texts), MAX_TEXTS_PER_CALL)
+        inline = request.ByteSize() < _INLINE_CHARACTERS and isinstance(self._cache, MemoryCache)
+
+        async def run(work: Callable[[], T]) -> T:
+            return work() if inline else await asyncio.to_thread(work)
+
+        keys, entries, tokens = await run(lambda: self._prepare(request.texts))
+        metrics.CACHE_HITS.inc(sum(key in entries for key in keys))
+        if tokens:
+            job = self._batcher.submit({key: found.ids for key, found in tokens.items()})
+            vectors = await asyncio.wrap_future(job)
+            for key, found in tokens.items():
+                if not np.isfinite(vectors[key]).all():
+                    raise ModelError(
+                        f"the model's vector for text {keys.index(key)} is not finite "
+                        f"in {self._model.precision}; try --precision fp32"
+                    )
+                entries[key] = vectors[key].astype("<f4").tobytes() + bytes([found.truncated])
+            await run(lambda: self._cache.put({key: entries[key] for key in tokens}))
+        truncated = [index for index, key in enumerate(keys) if entries[key][-1]]
+        metrics.TEXTS.inc(len(keys))
+        metrics.TRUNCATED.inc(len(truncated))
+        return pb.EmbedTextsResponse(
+            vectors=b"".join(entries[key][:-1] for key in keys),
+            model=self._model,
+            truncated_indexes=truncated,
+        )
+
+    def _prepare(
+        self, texts: Sequence[str]
+    ) -> tuple[list[bytes], dict[bytes, bytes], dict[bytes, Tokens]]:
+        """Each text's key, the entries already known, and the tokens of the rest."""
+        salt = self._model.SerializeToString() + tenant.get().encode()
+        keys, distinct = [], {}
+        for index, original in enumerate(texts):
+            check_limit(f"characters in text {index}", len(original), MAX_TEXT_CHARACTERS)
+            text = model_text(original)
+            keys.append(hashlib.sha256(salt + text.encode()).digest())
+            distinct[keys[-1]] = text
+        entries = self._cache.get(distinct)
+        missing = [key for key in distinct if key not in entries]
+        self._batcher.check_room(len(missing))
+        tokens: dict[bytes, Tokens] = {}
+        for start in range(0, len(missing), _TOKENIZER_TURN):
+            checkpoint()
+            turn = missing[start : start + _TOKENIZER_TURN]
+            tokens.update(zip(turn, self._tokenizer([distinct[key] for key in turn]), strict=True))
+        return keys, entries, tokens
+
+
+def build(settings: EmbedderSettings) -> Application:
+    encoder = Encoder(settings.model, settings.device, settings.precision)
+    batch_tokens = settings.batch_tokens or (32_768 if encoder.device == "cuda" else 1024)
+    batcher = Batcher(encoder.encode, batch_tokens, settings.max_queue_texts)
+    sizes = (settings.cache_mb << 20, 4 * encoder.dimension + 1)
+    on_disk = settings.cache_mb and settings.cache_file
+    embedder = Embedder(
+        encoder, batcher, DiskCache(on_disk, *sizes) if on_disk else MemoryCache(*sizes)
+    )
+    service = pb.DESCRIPTOR.services_by_name["EmbedderService"]
+    return Application(
+        {service: {"EmbedTexts": embedder.embed_texts, "GetModel": embedder.get_model}},
+        is_alive=lambda: batcher.is_alive,
+        facts={"model": encoder.name, "device": encoder.device, "precision": encoder.precision},
+    )
