@@ -12,13 +12,18 @@ from eshkol_cli.files.formats.encoding import decode
 from eshkol_cli.files.formats.jsonrows import looks_like_json, read_json
 from eshkol_cli.files.formats.workbook import read_workbook
 from eshkol_cli.files.layouts.base import Layout, Reading
+from eshkol_cli.files.layouts.blackboard import BLACKBOARD
+from eshkol_cli.files.layouts.canvas import CANVAS
+from eshkol_cli.files.layouts.forms import GOOGLE_FORMS, MICROSOFT_FORMS
+from eshkol_cli.files.layouts.moodle import MOODLE
+from eshkol_cli.files.layouts.openedx import OPEN_EDX
 from eshkol_cli.files.layouts.output import OUTPUT, holds_predictions
 from eshkol_cli.files.layouts.plain import PLAIN
 from eshkol_cli.files.records import ClassFile, FileError, ReadOptions
 from eshkol_cli.files.selection import choose_questions
-from eshkol_cli.files.table import Grid, Header, Line, Table
+from eshkol_cli.files.table import Grid, Header, Line, Table, is_title
 
-_LAYOUTS = (OUTPUT, PLAIN)
+_LAYOUTS = (OUTPUT, MOODLE, CANVAS, BLACKBOARD, OPEN_EDX, MICROSOFT_FORMS, GOOGLE_FORMS, PLAIN)
 _MARKUP = re.compile(r"\s*+<(!doctype|html|\?xml|table)", re.IGNORECASE)
 _UNSUPPORTED = {
     b"\xd0\xcf\x11\xe0": "an old Excel (.xls) workbook, or one with a password",
@@ -51,8 +56,7 @@ def _read(path: Path, options: ReadOptions) -> ClassFile:
     if match is None:
         raise _no_header(grid, options)
     table = _table(grid, match.position)
-    layout = OUTPUT if holds_predictions(table) else match.layout
-    reading = layout.read(table, options) if table.lines else Reading([])
+    layout, reading = _read_table(table, match.layout, options)
     if not reading.rows:
         raise FileError(" ".join(["The file has a header but no answers.", *reading.notes]))
     limits.check_shape(len(reading.rows), 0, 0)
@@ -74,6 +78,33 @@ def _read(path: Path, options: ReadOptions) -> ClassFile:
         is_output=reading.is_output,
         detail_columns=reading.detail_columns,
     )
+
+
+def _read_table(table: Table, layout: Layout, options: ReadOptions) -> tuple[Layout, Reading]:
+    if not table.lines:
+        return layout, Reading([])
+    if holds_predictions(table):
+        layout = OUTPUT
+    if layout.is_export and options.answer_column:
+        # Flags that contradict the detected export win.
+        column = table.header.require(options.answer_column, "--answer-column")
+        if options.question_column or column not in _answer_columns(table, layout):
+            reading = PLAIN.read(table, options)
+            reading.notes.append(f"The column flags overrode the detected layout ({layout.name}).")
+            return PLAIN, reading
+    elif layout.is_export and options.question_column:
+        raise FileError(
+            f"This is a known layout ({layout.name}), whose questions are chosen with --question. "
+            "To read it as a plain table, give --answer-column along with --question-column."
+        )
+    return layout, layout.read(table, options)
+
+
+def _answer_columns(table: Table, layout: Layout) -> set[int]:
+    try:
+        return layout.read(table, ReadOptions(attempt="all")).answer_columns
+    except FileError:
+        return set()
 
 
 def _load(path: Path) -> bytes:
@@ -104,6 +135,8 @@ def _grid(data: bytes, options: ReadOptions) -> Grid:
     text, encoding = decode(data, options.encoding)
     if _MARKUP.match(text):
         raise FileError("This is a web page or XML, not a table. Download it as CSV or xlsx.")
+    if not text.strip(",; \t\r\n"):
+        raise FileError("The file is empty.")
     if looks_like_json(text):
         return read_json(text, encoding)
 
@@ -135,6 +168,8 @@ def _find_header(lines: Sequence[Line], options: ReadOptions) -> _Match | None:
     """The best header among the first rows; of equals, the earliest."""
     best = None
     for position, line in enumerate(lines[: limits.HEADER_SEARCH_ROWS]):
+        if is_title(line, lines[position + 1 : limits.HEADER_SEARCH_ROWS]):
+            continue
         header = Header(line.cells[: limits.COLUMNS])
         for layout in _LAYOUTS:
             if (fit := layout.fit(header, options)) > (best.fit if best else 0):

@@ -77,6 +77,15 @@ class Table:
         return f"{self.grid.unit} {line.number}"
 
 
+def is_title(line: Line, below: Sequence[Line]) -> bool:
+    """A lone cell, even one that reads "Answers", over rows that are all wider."""
+
+    def filled(line: Line) -> int:
+        return sum(bool(cell.strip()) for cell in line.cells)
+
+    return filled(line) == 1 and len(below) > 2 and all(filled(other) > 1 for other in below)
+
+
 def collect(rows: Iterable[list[str]]) -> list[Line]:
     """Number the rows and keep those that hold something, within the limits."""
     lines: list[Line] = []

@@ -72,7 +72,13 @@ def _detect(head: str, judge: Judge) -> str:
         widths = sorted(len(line.cells) for line in lines)
         return 0, widths[len(widths) // 2] if widths else 0
 
-    return max([_NONE, *_NAMES], key=merit)
+    best = max([_NONE, *_NAMES], key=merit)
+    # What passed for a one-column header may be a title over an unknown table.
+    for separator in _NAMES if best == _NONE else ():
+        widths = [len(line.cells) for line in _first_lines(head, separator)[1:]]
+        if len(widths) > 2 and min(widths) == max(widths) > 1:
+            return separator
+    return best
 
 
 def _rows(

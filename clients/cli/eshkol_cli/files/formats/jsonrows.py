@@ -8,7 +8,7 @@ from eshkol_cli.files import limits
 from eshkol_cli.files.records import FileError
 from eshkol_cli.files.table import Grid, Line
 
-_OPENING = re.compile(r'\s*+(\[\s*+)?\{\s*+["}]|\s*+\[\s*+\]\s*$')
+_OPENING = re.compile(r'\s*+(\[\s*+){0,2}\{\s*+["}]|\s*+\[\s*+\]\s*$')
 _SPACE = re.compile(r"[\s\ufeff\x1a]*")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -57,6 +57,8 @@ def _records(text: str) -> Iterator[object]:
             (inner,) = value.values()
             if isinstance(inner, list) and inner and isinstance(inner[0], dict):
                 value = inner
+        if isinstance(value, list) and len(value) == 1 and isinstance(value[0], list):
+            value = value[0]  # a workbook of one sheet
         yield from value if isinstance(value, list) else [value]
         position = _skip_space(text, position)
 

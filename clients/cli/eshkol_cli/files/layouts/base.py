@@ -24,3 +24,4 @@ class Layout:
     # How well a row serves as this layout's header: 0 for not at all, and the highest wins.
     fit: Callable[[Header, ReadOptions], int]
     read: Callable[[Table, ReadOptions], Reading]
+    is_export: bool = False

@@ -131,11 +131,11 @@ def _fit(header: Header, options: ReadOptions) -> int:
     wide = sum(map(bool, header.keys)) > 1
     if options.answer_column:
         found = header.named(options.answer_column) is not None
-        return 2 + 2 * known + wide if found else 0
+        return 1 + 2 * known + 2 * wide if found else 0
     if header.has(*ANSWER):
-        return 2 + 2 * known + (wide and known > 0) + header.has("answer", "תשובה")
+        return 1 + 3 * known + 2 * (wide or header.has("answer", "תשובה"))
     numbered = len(_numbered(header))
-    return 1 + known if numbered > 1 or (numbered and known) else 0
+    return 3 + known if numbered > 1 or (numbered and known) else 0
 
 
 def _read(table: Table, options: ReadOptions) -> Reading:

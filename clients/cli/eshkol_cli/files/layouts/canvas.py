@@ -1,0 +1,54 @@
+"""Canvas Classic Quizzes' Student Analysis report. Canvas has already made its HTML text."""
+
+import re
+
+from eshkol_cli.files.cells import parse_number
+from eshkol_cli.files.identity import IdentityColumns, unique_key
+from eshkol_cli.files.layouts.attempts import EXPORT_FIT, Attempt, Entry, assemble, question_name
+from eshkol_cli.files.layouts.base import Layout, Reading
+from eshkol_cli.files.records import FileError, ReadOptions
+from eshkol_cli.files.table import Header, Table
+
+_QUESTION = re.compile(r"\d+: ?(.*)")
+
+
+def _fit(header: Header, options: ReadOptions) -> int:
+    signs = sum(map(header.has, ("section", "section id", "submitted", "n correct", "n incorrect")))
+    return EXPORT_FIT if signs >= 2 and any(map(_QUESTION.fullmatch, header.names)) else 0
+
+
+def _read(table: Table, options: ReadOptions) -> Reading:
+    header = table.header
+    questions: dict[int, str] = {}
+    prompts: dict[str, str] = {}
+    for column, title in enumerate(header.names):
+        if match := _QUESTION.fullmatch(title):
+            name = question_name(title)
+            if name in prompts:
+                raise FileError(f"Two columns are headed {name!r}. Delete one.")
+            questions[column], prompts[name] = name, match[1]
+    # Each answer's points follow it, under the points possible.
+    points = {
+        column: column + 1
+        for column in questions
+        if re.fullmatch(r"[\d.,]*", "".join(header.names[column + 1 : column + 2]))
+    }
+    people = IdentityColumns(header, canvas_id=header.find("id"))
+    attempts = []
+    for line in table.lines:
+        identity = people.read(line)
+        attempt = Attempt(line, unique_key(identity), identity)
+        attempt.when = line.at(header.find("submitted"))
+        attempt.number = parse_number(line.at(header.find("attempt")))
+        for column, name in questions.items():
+            answer, earned = line.at(column), line.at(points.get(column))
+            if answer.strip() or earned.strip() or column not in points:  # else never shown
+                attempt.entries.append(Entry(name, answer, line, column, earned))
+        attempts.append(attempt)
+    notes = []
+    if unseen := sum(len(questions) - len(attempt.entries) for attempt in attempts):
+        notes.append(f"Skipped the cells of questions that a student was not shown ({unseen:,}).")
+    return assemble(table, options, attempts, prompts, notes, newest_first=True)
+
+
+CANVAS = Layout("Canvas student analysis", _fit, _read, is_export=True)
