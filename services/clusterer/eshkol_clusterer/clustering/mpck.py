@@ -64,8 +64,8 @@ def mpck_means(
     check_constraints(links, size)
     problem = Problem(points, np.ones(size) if counts is None else counts, links)
     rng = np.random.default_rng(seed)
-    means = starting_means(problem, min(count, size), rng) if start is None else start
     metric: Floats = np.ones(points.shape[1]) * (rule.emphasis if rule else 1)
+    means = starting_means(problem, min(count, size), metric, rng) if start is None else start
     labels: Ints = np.full(size, -1)
     rounds = 0
     while rounds < MOST_ROUNDS:

@@ -8,19 +8,33 @@ from eshkol_clusterer.features.selection import dense
 from eshkol_common.cancellation import checkpoint
 
 
-def starting_means(problem: Problem, count: int, rng: np.random.Generator) -> Floats:
-    """At most `count` distinct means (k, d): must-link components first, then random points.
+def starting_means(
+    problem: Problem, count: int, metric: Floats, rng: np.random.Generator
+) -> Floats:
+    """At most `count` distinct means (k, d): must-link components first, then k-means++.
 
-    A point is drawn with a chance that follows its count, as if from the answers.
+    scikit-learn's kmeans_plusplus cannot continue from given means, and repeats points once
+    the distinct ones run out.
     """
-    found = {mean.tobytes(): mean for mean in _component_means(problem, count)}
-    for point in np.argsort(rng.exponential(size=len(problem.counts)) / problem.counts):
-        if len(found) == count:
-            break
+    points = problem.points
+    given = _component_means(problem, count)
+    lengths = problem.lengths(metric)
+    nearest = np.full(len(lengths), np.inf)
+    means: list[Floats] = []
+    while len(means) < count and nearest.any():
         checkpoint()
-        mean = dense(problem.points[point : point + 1])[0].astype(np.float64)
-        found.setdefault(mean.tobytes(), mean)
-    return np.array(list(found.values()))
+        if len(means) < len(given):
+            mean = given[len(means)]
+        else:
+            chances = np.cumsum(problem.counts * (nearest if means else 1))
+            point = int(np.searchsorted(chances, rng.random() * chances[-1], side="right"))
+            mean = dense(points[point : point + 1])[0].astype(np.float64)
+        means.append(mean)
+        both = lengths + mean**2 @ metric
+        apart = both - 2 * (points @ (mean * metric).astype(points.dtype))
+        # What is left of the distance between equal points is rounding.
+        nearest = np.minimum(nearest, np.where(apart > 1e-5 * both, apart, 0))
+    return np.array(means)
 
 
 def _component_means(problem: Problem, count: int) -> list[Floats]:
@@ -40,5 +54,7 @@ def _component_means(problem: Problem, count: int) -> list[Floats]:
     while len(chosen) < min(count, len(joined)):
         checkpoint()
         nearest = np.minimum(nearest, np.linalg.norm(means - means[chosen[-1]], axis=1))
+        if not nearest.any():
+            break
         chosen.append(int((sizes[joined] * nearest).argmax()))
     return list(means[chosen])

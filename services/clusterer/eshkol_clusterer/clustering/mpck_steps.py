@@ -112,12 +112,16 @@ class Problem:
     def distances(self, labels: Ints, means: Floats, metric: Floats) -> Floats:
         """d(x, its mean) for every point: (m,)."""
         scaled = np.ascontiguousarray((-2 * means * metric).T)
-        result: Floats = (means**2 @ metric)[labels]
+        result: Floats = self.lengths(metric) + (means**2 @ metric)[labels]
         for rows in self._blocks(max(self._width, len(means))):
-            block = self._rows(rows)
-            own = np.take_along_axis(block @ scaled, labels[rows, None], axis=1)
-            result[rows] += _squared(block) @ metric + own[:, 0]
+            own = np.take_along_axis(self._rows(rows) @ scaled, labels[rows, None], axis=1)
+            result[rows] += own[:, 0]
         return np.maximum(result, 0)
+
+    def lengths(self, metric: Floats) -> Floats:
+        """d(x, 0) for every point: (m,)."""
+        blocks = self._blocks(self._width)
+        return np.concatenate([_squared(self._rows(rows)) @ metric for rows in blocks])
 
     @cached_property
     def box(self) -> Floats:
