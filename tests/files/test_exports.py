@@ -211,3 +211,19 @@ def test_open_edx_questions_are_a_block_and_an_answer_id(tmp_path):
     found = b.read(tmp_path, [b.open_edx()[0], *rows])
     assert b.by_question(found) == [["a"], ["b"], ["c"]]
     assert "1 row in which nothing was submitted" in notes(found)
+
+
+@pytest.mark.parametrize("layout", [b.google_forms, b.microsoft_forms])
+def test_moved_points_columns_stay_with_their_question(tmp_path, layout):
+    rows = [[*row[:-6], *row[:-7:-1]] for row in layout()]
+    found = b.read(tmp_path, rows, lms_marks=True)
+    marks = {name: own[0].mark for name, own in found.questions().items()}
+    assert marks == {b.PROMPTS[0]: 1, b.PROMPTS[1]: None}
+
+
+def test_canvas_retitled_question_is_read_and_an_added_column_is_reported(tmp_path):
+    header, *rows = b.canvas()
+    header[7] = "Oxygen"
+    found = b.read(tmp_path, [[*header, "Remarks"], *([*row, "late"] for row in rows)])
+    assert b.by_question(found) == b.BY_QUESTION
+    assert "'Remarks'" in notes(found)

@@ -143,3 +143,32 @@ def test_sheet_flag(tmp_path):
 )
 def test_choosing_a_question(tmp_path, layout, wanted):
     assert b.by_question(b.read(tmp_path, layout(), questions=[wanted])) == b.BY_QUESTION[1:]
+
+
+@pytest.mark.parametrize("layout", [b.plain, b.canvas, b.google_forms, b.moodle])
+def test_closing_totals_are_not_a_student(tmp_path, layout):
+    rows = layout()
+    found = b.read(tmp_path, [*rows, ["Total", *[""] * (len(rows[0]) - 1)]])
+    assert b.by_question(found) == b.BY_QUESTION
+    assert f"Skipped row {len(rows) + 1}, which holds totals." in found.notes
+
+
+@pytest.mark.parametrize("text", ["answer,mark\na,1\nmean,2\n", "question,answer\nq,a\nSum,5\n"])
+def test_a_last_answer_is_not_taken_for_totals(tmp_path, text):
+    assert len(b.read(tmp_path, text).rows) == 2
+
+
+def test_code_fence_is_not_a_row(tmp_path):
+    (row,) = b.read(tmp_path, "```csv\nid,answer\n1,a\n```\n").rows
+    assert (row.answer, row.place) == ("a", "row 3")
+
+
+def test_rows_after_an_unclosed_quote_in_a_large_tsv_are_read(tmp_path):
+    rest = [f"{n}\t{'word ' * 100}" for n in range(1, 2500)]
+    for lines in (rest[:2], rest):
+        found = b.read(tmp_path, "\n".join(["id\tanswer", '0\t"open', *lines]))
+        assert (found.rows[0].answer, len(found.rows)) == ('"open', len(lines) + 1)
+
+
+def test_text_that_excel_lost_is_pointed_out(tmp_path):
+    assert "lost characters" in b.read(tmp_path, "id,answer\n1,???? ????\n").notes[0]

@@ -110,7 +110,9 @@ def _score(outcome: Outcome) -> float | None:
 def _identity(row: Row) -> dict[str, str]:
     """A plain table's own id stands in for an ID number, unless it is a name."""
     identity = dict(row.identity)
-    if not unique_key(identity) and not is_made_id(row.id) and row.id != identity.get("name"):
+    # A column headed `student` may hold either names or numbers.
+    is_name = row.id == identity.get("name") and (" " in row.id or row.id.isalpha())
+    if not (unique_key(identity) or is_made_id(row.id) or is_name):
         identity["email" if "@" in row.id else "id_number"] = row.id
     return identity
 

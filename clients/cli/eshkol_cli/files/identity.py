@@ -12,7 +12,8 @@ ALIASES: Mapping[str, tuple[str, ...]] = {
     "name": ("student name", "name", "full name", "student", "שם", "שם מלא", "שם התלמיד", "תלמיד"),
     "email": (
         *("student email", "email address", "email", "e mail", "e mail address"),
-        *('דוא"ל', 'כתובת דוא"ל', "דואל", "דואר אלקטרוני", "כתובת אימייל", "אימייל", "מייל"),
+        *('דוא"ל', 'כתובת דוא"ל', "דואל", "דואר אלקטרוני", "כתובת דואר אלקטרוני"),
+        *("כתובת אימייל", "אימייל", "מייל"),
     ),
     "username": ("student username", "username", "user name", "sis login id", "שם משתמש"),
     "id_number": (

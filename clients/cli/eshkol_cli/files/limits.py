@@ -3,7 +3,7 @@
 from eshkol_cli.files.records import FileError
 
 FILE_BYTES = 200_000_000
-UNPACKED_BYTES = 500_000_000
+UNPACKED_BYTES = 400_000_000
 ROWS = 1_000_000
 COLUMNS = 5_000
 CELLS = 20_000_000

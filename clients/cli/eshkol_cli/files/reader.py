@@ -21,10 +21,13 @@ from eshkol_cli.files.layouts.output import OUTPUT, holds_predictions
 from eshkol_cli.files.layouts.plain import PLAIN
 from eshkol_cli.files.records import ClassFile, FileError, ReadOptions
 from eshkol_cli.files.selection import choose_questions
-from eshkol_cli.files.table import Grid, Header, Line, Table, is_title
+from eshkol_cli.files.table import Grid, Header, Line, Table
+from eshkol_cli.files.trimming import is_title, table_under
 
 _LAYOUTS = (OUTPUT, MOODLE, CANVAS, BLACKBOARD, OPEN_EDX, MICROSOFT_FORMS, GOOGLE_FORMS, PLAIN)
 _MARKUP = re.compile(r"\s*+<(!doctype|html|\?xml|table)", re.IGNORECASE)
+_FENCE = re.compile(r"```\w*(?=[\r\n])")
+_LOST = re.compile(r"\ufffd|\?{3} \?{3}")  # Excel writes ? for what its code page lacks
 _UNSUPPORTED = {
     b"\xd0\xcf\x11\xe0": "an old Excel (.xls) workbook, or one with a password",
     b"%PDF-": "a PDF document",
@@ -55,7 +58,7 @@ def _read(path: Path, options: ReadOptions) -> ClassFile:
     match = _find_header(grid.lines[:1] if grid.kind == "json" else grid.lines, options)
     if match is None:
         raise _no_header(grid, options)
-    table = _table(grid, match.position)
+    table = table_under(grid, match.position)
     layout, reading = _read_table(table, match.layout, options)
     if not reading.rows:
         raise FileError(" ".join(["The file has a header but no answers.", *reading.notes]))
@@ -135,6 +138,7 @@ def _grid(data: bytes, options: ReadOptions) -> Grid:
     text, encoding = decode(data, options.encoding)
     if _MARKUP.match(text):
         raise FileError("This is a web page or XML, not a table. Download it as CSV or xlsx.")
+    text = _without_fence(text)
     if not text.strip(",; \t\r\n"):
         raise FileError("The file is empty.")
     if looks_like_json(text):
@@ -145,6 +149,14 @@ def _grid(data: bytes, options: ReadOptions) -> Grid:
         return (match.fit, lines[match.position]) if match else (0, None)
 
     return read_delimited(text, encoding, options.separator, judge)
+
+
+def _without_fence(text: str) -> str:
+    """A table pasted from a chat or a wiki. The first line stays, empty, to keep the numbering."""
+    opening = _FENCE.match(text)
+    if opening and text.rstrip().endswith("\n```"):
+        return text[opening.end() :].rstrip().removesuffix("```")
+    return text
 
 
 def _choose_sheet(sheets: dict[str, Grid], options: ReadOptions) -> Grid:
@@ -190,30 +202,6 @@ def _no_header(grid: Grid, options: ReadOptions) -> FileError:
     )
 
 
-def _table(grid: Grid, position: int) -> Table:
-    top = grid.lines[position]
-    header = Header(top.cells)
-    if position:
-        grid.notes.append(f"Skipped {counted(position, 'row')} above the header.")
-    lines, repeats = [], 0
-    filled = [key for key in header.keys if key]
-    for line in grid.lines[position + 1 :]:
-        if grid.kind == "text" and not Line(0, line.cells[len(top.cells) :]).is_empty():
-            raise FileError(
-                f"Row {line.number} has {len(line.cells)} cells, but the header has "
-                f"{len(top.cells)}. Put quotes around a cell that holds the separator, add the "
-                "missing header, or set --separator."
-            )
-        # Two exports pasted together. With one column, `answer` may be somebody's answer.
-        if len(filled) > 1 and line.at(1) == top.at(1) and Header(line.cells).keys == header.keys:
-            repeats += 1
-        else:
-            lines.append(line)
-    if repeats:
-        grid.notes.append(f"Skipped {counted(repeats, 'repeat')} of the header.")
-    return Table(header, lines, grid)
-
-
 def _warnings(table: Table, reading: Reading) -> list[str]:
     """Answers that were damaged before Eshkol saw them."""
     grid, columns = table.grid, reading.answer_columns
@@ -225,10 +213,10 @@ def _warnings(table: Table, reading: Reading) -> list[str]:
         "The line ends before its answer, which counts as blank,": [
             line.number for line in table.lines if grid.kind == "text" and len(line.cells) <= last
         ],
-        "An answer has lost characters to a wrong encoding": [
+        "An answer seems to have lost characters to a wrong encoding": [
             line.number
             for line in table.lines
-            if any("\ufffd" in line.at(column) for column in columns)
+            if any(_LOST.search(line.at(column)) for column in columns)
         ],
     }
     return [

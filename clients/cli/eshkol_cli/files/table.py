@@ -18,7 +18,7 @@ class Line(NamedTuple):
         return self.cells[column] if column is not None and column < len(self.cells) else ""
 
     def is_empty(self) -> bool:
-        return not any(strip_invisible(cell) for cell in self.cells)
+        return not any(map(strip_invisible, filter(None, self.cells)))
 
 
 @dataclass
@@ -77,24 +77,16 @@ class Table:
         return f"{self.grid.unit} {line.number}"
 
 
-def is_title(line: Line, below: Sequence[Line]) -> bool:
-    """A lone cell, even one that reads "Answers", over rows that are all wider."""
-
-    def filled(line: Line) -> int:
-        return sum(bool(cell.strip()) for cell in line.cells)
-
-    return filled(line) == 1 and len(below) > 2 and all(filled(other) > 1 for other in below)
-
-
 def collect(rows: Iterable[list[str]]) -> list[Line]:
     """Number the rows and keep those that hold something, within the limits."""
     lines: list[Line] = []
     cells = 0
     for number, row in enumerate(rows, 1):
-        cells += len(row) or 1
-        limits.check_shape(len(lines), len(row), cells)
         line = Line(number, row)
-        if row and not line.is_empty():
+        if not line.is_empty():
             limits.check_cell(max(row, key=len), f"row {number}")
             lines.append(line)
+            cells += len(row)
+        # A sheet may end in a million empty rows, so those count for less.
+        limits.check_shape(max(len(lines) - 1, number // 3), len(row), cells)
     return lines

@@ -1,5 +1,6 @@
 """CSV and TSV."""
 
+import contextlib
 import csv
 import io
 import re
@@ -86,23 +87,24 @@ def _rows(
 ) -> Iterator[list[str]]:
     """Strict CSV, except for a line whose quotes can only be part of its text."""
     stream = io.StringIO(text, newline="")
-    reader = csv.reader(stream, delimiter=separator, strict=True, skipinitialspace=padded)
+    reader = _strict(_bounded(stream, separator), separator, padded)
     width, number, literal = len(header.cells), 0, 0
     while True:
         start, number = stream.tell(), number + 1
         try:
             row = next(reader, None)
         except csv.Error as error:
-            if "field limit" in str(error):
-                place = f"A cell in row {number}"
-                raise limits.too_large(place, limits.CELL_CHARACTERS, "characters") from None
             stream.seek(start)
             row = _loose_row(stream, separator, padded, width if number > header.number else None)
+            if row is None and "field limit" in str(error):
+                place = f"A cell in row {number}"
+                raise limits.too_large(place, limits.CELL_CHARACTERS, "characters") from None
             if row is None:
                 raise FileError(
-                    f"Row {number} has a quotation mark that is never closed, so the file may be "
-                    'cut short. Export it again, or write each " inside a quoted cell as "".'
+                    f"Row {number} has a quotation mark that is out of place or never closed. "
+                    'If the file was cut short, export it again. Inside quotes, write " as "".'
                 ) from None
+            reader = _strict(_bounded(stream, separator), separator, padded)  # it may have ended
             literal += 1
         else:
             if row is None:
@@ -124,28 +126,32 @@ def _swallows_rows(raw: str, row: list[str]) -> bool:
     return len(lines) > 1 and all(line.count("\t") == len(row) - 1 for line in lines)
 
 
+def _strict(lines: Iterable[str], separator: str, padded: bool) -> Iterator[list[str]]:
+    return csv.reader(lines, delimiter=separator, strict=True, skipinitialspace=padded)
+
+
+def _bounded(stream: io.StringIO, separator: str) -> Iterator[str]:
+    """Refuse a line of millions of cells before it becomes a list."""
+    while line := stream.readline():
+        if len(line) > limits.CELL_CHARACTERS and line.count(separator) > limits.CELL_CHARACTERS:
+            raise limits.too_large("The table", limits.COLUMNS, "columns")
+        yield line
+
+
 def _loose_row(
     stream: io.StringIO, separator: str, padded: bool, width: int | None
 ) -> list[str] | None:
+    """A row that strict CSV refuses, if it has only one sensible reading."""
     start = stream.tell()
+    spaces = re.compile(f'" ++(?={re.escape(separator)}|[\\r\\n]|$)')  # after a closing quote
     raw = stream.readline().rstrip("\r\n")
+    with contextlib.suppress(csv.Error):
+        return next(_strict([spaces.sub('"', raw)], separator, padded))
+    cells = raw.split(separator)
     closed = raw.count('"') % 2 == 0
-    # Spaces after a closing quote belong to no cell.
-    trimmed = re.sub(f'" +(?={re.escape(separator)}|$)', '"', raw)
-    try:
-        return next(
-            csv.reader([trimmed], delimiter=separator, strict=True, skipinitialspace=padded)
-        )
-    except csv.Error:
-        cells = raw.split(separator)
     if width is None or (len(cells) == width and (closed or separator == "\t")):
         return cells
-    # The same spaces, after a cell that spans lines.
-    stream.seek(start)
-    strict_lines = (re.sub(f'" +(?={re.escape(separator)}|[\r\n]|$)', '"', ln) for ln in stream)
-    try:
-        return next(
-            csv.reader(strict_lines, delimiter=separator, strict=True, skipinitialspace=padded)
-        )
-    except csv.Error:
-        return None
+    stream.seek(start)  # the same spaces, after a cell that spans lines
+    with contextlib.suppress(csv.Error):
+        return next(_strict((spaces.sub('"', line) for line in stream), separator, padded))
+    return None

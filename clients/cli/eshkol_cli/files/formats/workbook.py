@@ -83,16 +83,25 @@ def _escape(value: Value) -> Value:
 
 
 def _check_archive(data: bytes) -> None:
+    """Apply the limits before openpyxl spends minutes on an oversized sheet."""
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         members = archive.infolist()
-    # zipfile stops at a member's declared size, so the sum is a true bound.
-    if sum(member.file_size for member in members) > limits.UNPACKED_BYTES:
-        raise limits.too_large("The unpacked workbook", limits.UNPACKED_BYTES // 10**6, "MB")
-    if not any(member.filename.endswith("workbook.xml") for member in members):
-        raise FileError(
-            "This is a zip archive or another program's document, not an xlsx workbook. "
-            "Unpack it, or save it as xlsx or CSV."
-        )
+        # zipfile stops at a member's declared size, so the sum is a true bound.
+        if sum(member.file_size for member in members) > limits.UNPACKED_BYTES:
+            raise limits.too_large("The unpacked workbook", limits.UNPACKED_BYTES // 10**6, "MB")
+        if not any(member.filename.endswith("workbook.xml") for member in members):
+            raise FileError(
+                "This is a zip archive or another program's document, not an xlsx workbook. "
+                "Unpack it, or save it as xlsx or CSV."
+            )
+        for member in members:
+            if "worksheets/" in member.filename:
+                rows = cells = 0
+                with archive.open(member) as stream:
+                    while chunk := stream.read(1 << 20):
+                        rows += chunk.count(b"</c></row>")
+                        cells += chunk.count(b"</c>")
+                        limits.check_shape(rows - limits.HEADER_SEARCH_ROWS, 0, cells)
 
 
 def _open(data: bytes, *, results: bool) -> Any:

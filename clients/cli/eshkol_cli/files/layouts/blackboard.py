@@ -46,7 +46,7 @@ def _fit(header: Header, options: ReadOptions) -> int:
 def _read(table: Table, options: ReadOptions) -> Reading:
     slots, people = _slots(table.header), IdentityColumns(table.header)
     is_long = table.header.keys[slots[0].answer] == "answer"
-    wording_of = cache(html_to_text)
+    wording_of, name_of = cache(html_to_text), cache(question_name)
     attempts: list[Attempt] = []
     # Each student's attempt so far, its positions, and how often it has had each wording.
     current: dict[str, tuple[Attempt, set[str], Counter[str]]] = {}
@@ -72,8 +72,8 @@ def _read(table: Table, options: ReadOptions) -> Reading:
                 current[student] = attempts[-1], set(), Counter()
             attempt, positions, seen = current[student]
             positions.add(position)
-            seen[question_name(title)] += 1
-            name = question_name(title, seen[question_name(title)])
+            seen[name_of(title)] += 1
+            name = name_of(title, seen[name_of(title)])
             prompts.setdefault(name, wording.strip())
             text = "" if tidy(answer).casefold() in _UNANSWERED else html_to_text(answer)
             manual = line.at(slot.manual)

@@ -2,7 +2,7 @@
 
 import re
 
-from eshkol_cli.files.cells import parse_number
+from eshkol_cli.files.cells import header_key, listing, parse_number
 from eshkol_cli.files.identity import IdentityColumns, unique_key
 from eshkol_cli.files.layouts.attempts import EXPORT_FIT, Attempt, Entry, assemble, question_name
 from eshkol_cli.files.layouts.base import Layout, Reading
@@ -10,6 +10,14 @@ from eshkol_cli.files.records import FileError, ReadOptions
 from eshkol_cli.files.table import Header, Table
 
 _QUESTION = re.compile(r"\d+: ?(.*)")
+_OWN = {
+    *("name", "id", "sis id", "root account", "section", "section id", "section sis id"),
+    *("submitted", "attempt", "n correct", "n incorrect", "score"),
+}
+
+
+def _is_own(title: str) -> bool:
+    return header_key(title) in _OWN
 
 
 def _fit(header: Header, options: ReadOptions) -> int:
@@ -21,18 +29,18 @@ def _read(table: Table, options: ReadOptions) -> Reading:
     header = table.header
     questions: dict[int, str] = {}
     prompts: dict[str, str] = {}
+    # Each answer's points follow it, under the points possible.
+    numeric = {at for at, title in enumerate(header.names) if parse_number(title) is not None}
     for column, title in enumerate(header.names):
-        if match := _QUESTION.fullmatch(title):
-            name = question_name(title)
+        match = _QUESTION.fullmatch(title)
+        if match or (column + 1 in numeric and column not in numeric and not _is_own(title)):
+            name = question_name(title or f"column {column + 1}")
             if name in prompts:
                 raise FileError(f"Two columns are headed {name!r}. Delete one.")
-            questions[column], prompts[name] = name, match[1]
-    # Each answer's points follow it, under the points possible.
-    points = {
-        column: column + 1
-        for column in questions
-        if re.fullmatch(r"[\d.,]*", "".join(header.names[column + 1 : column + 2]))
-    }
+            questions[column], prompts[name] = name, match[1] if match else title
+    others = {at for at, title in enumerate(header.names) if not _is_own(title)} - set(questions)
+    points = {column: column + 1 for column in questions if column + 1 in others}
+    unread = [header.names[at] for at in sorted(others - set(points.values())) if header.names[at]]
     people = IdentityColumns(header, canvas_id=header.find("id"))
     attempts = []
     for line in table.lines:
@@ -45,7 +53,7 @@ def _read(table: Table, options: ReadOptions) -> Reading:
             if answer.strip() or earned.strip() or column not in points:  # else never shown
                 attempt.entries.append(Entry(name, answer, line, column, earned))
         attempts.append(attempt)
-    notes = []
+    notes = [f"Columns that are not questions were not read: {listing(unread)}."] if unread else []
     if unseen := sum(len(questions) - len(attempt.entries) for attempt in attempts):
         notes.append(f"Skipped the cells of questions that a student was not shown ({unseen:,}).")
     return assemble(table, options, attempts, prompts, notes, newest_first=True)

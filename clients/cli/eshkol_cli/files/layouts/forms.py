@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
+from string import digits
 
 from eshkol_cli.files import identity as people
 from eshkol_cli.files.cells import header_key, listing, parse_number, tidy
@@ -35,12 +36,12 @@ _WHO = {
 }
 
 
-@dataclass
+@dataclass(frozen=True)
 class _Question:
     name: str
     column: int
-    points: int | None = None
-    feedback: int | None = None
+    points: int | None
+    feedback: int | None
 
 
 def _fit_google(header: Header, options: ReadOptions) -> int:
@@ -108,36 +109,49 @@ def _read(
 def _questions(
     table: Table, reserved: set[int | None], part: re.Pattern[str]
 ) -> tuple[list[_Question], dict[str, str], list[int]]:
-    """Titles repeat, so points and feedback go to the question on their left."""
+    """The questions, their wordings, and the columns that ask who the student is."""
+    header = table.header
+    parts = _parts(header, reserved, part)
+    taken = reserved | set(parts.values())
     questions: list[_Question] = []
     prompts: dict[str, str] = {}
     who: list[int] = []
     seen: Counter[str] = Counter()
-    last: _Question | None = None
-    last_key = ""
-    for column, (title, key) in enumerate(zip(table.header.names, table.header.keys, strict=True)):
-        match = part.fullmatch(title)
-        # Excel numbers a table's repeated headers: Explain, Explain2.
-        stem = header_key(match["title"]).rstrip("0123456789") if match else ""
-        if column in reserved:
+    for column, (title, key) in enumerate(zip(header.names, header.keys, strict=True)):
+        if column in taken:
             continue
-        if match and last_key and (last_key.startswith(stem[:40]) or match["points"]):
-            if last and match["points"]:
-                last.points = column
-            elif last:
-                last.feedback = column
-        elif key in _WHO or (key.endswith("2") and key[:-1] in _WHO):
+        if key.removesuffix("2") in _WHO:  # Excel numbers a table's repeated headers
             who.append(column)
-            last, last_key = None, key
         elif title or any(line.at(column).strip() for line in table.lines):
             title = title or f"column {column + 1}"
             seen[question_name(title)] += 1
-            last = _Question(question_name(title, seen[question_name(title)]), column)
-            while last.name in prompts:  # a title that itself ends in "(2)"
-                last.name += "+"
-            questions.append(last)
-            prompts[last.name], last_key = title, key or title
+            name = question_name(title, seen[question_name(title)])
+            while name in prompts:  # a title that itself ends in "(2)"
+                name += "+"
+            prompts[name] = title
+            points, feedback = parts.get((column, True)), parts.get((column, False))
+            questions.append(_Question(name, column, points, feedback))
     return questions, prompts, who
+
+
+def _parts(
+    header: Header, reserved: set[int | None], part: re.Pattern[str]
+) -> dict[tuple[int, bool], int]:
+    """(A question's column, whether for points or feedback) to the column that holds them."""
+    parts: dict[tuple[int, bool], int] = {}
+    left = None
+    for column, title in enumerate(header.names):
+        match = None if column in reserved else part.fullmatch(title)
+        if match:
+            key, is_points = header_key(match["title"]), bool(match["points"])
+            # Titles repeat and get cut or numbered, so the question on the left comes first.
+            beside = left is not None and header.keys[left].startswith(key.rstrip(digits)[:40])
+            owner = left if beside else header.find(key)
+            owner = left if owner is None and is_points else owner
+            if owner is not None and parts.setdefault((owner, is_points), column) == column:
+                continue
+        left = column
+    return parts
 
 
 GOOGLE_FORMS = Layout("Google Forms responses", _fit_google, _read_google, is_export=True)
