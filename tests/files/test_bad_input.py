@@ -31,6 +31,7 @@ CASES = {
     "header only": ("id,answer\n", {}, "no answers"),
     "no answer column": ("Title\nid,text\n1,a\n", {}, r"'id', 'text'.*--answer-column"),
     "title alone fits": ("Answers\nid,text\n1,a\n2,b\n", {}, "'id', 'text'"),
+    "an answer fits": ("id,text\n1,a\n2,answer\n3,c\n", {}, "'id', 'text'"),
     "wrong answer flag": ("id,text\n1,a\n", {"answer_column": "txt"}, r"'txt'.*'text'"),
     "wrong id flag": ("answer\na\n", {"id_column": "who"}, r"'who' \(--id-column\)"),
     "two answer columns": ("Answer,answer\na,b\n", {}, r"Columns 1 and 2.*--answer-column"),

@@ -172,3 +172,21 @@ def test_rows_after_an_unclosed_quote_in_a_large_tsv_are_read(tmp_path):
 
 def test_text_that_excel_lost_is_pointed_out(tmp_path):
     assert "lost characters" in b.read(tmp_path, "id,answer\n1,???? ????\n").notes[0]
+
+
+def test_one_column_whose_answers_all_have_a_comma(tmp_path):
+    assert b.answers(b.read(tmp_path, "answer\na, b\nc, d\ne, f\n")) == ["a, b", "c, d", "e, f"]
+
+
+def test_single_hebrew_letters_in_cp1255(tmp_path):
+    assert b.answers(b.read(tmp_path, "id,answer\n1,א\n2,ב\n".encode("cp1255"))) == ["א", "ב"]
+
+
+def test_lines_that_excel_quoted_whole(tmp_path):
+    assert b.answers(b.read(tmp_path, 'id,answer\n1,a\n"2,""b, c"""\n')) == ["a", "b, c"]
+    assert b.answers(b.read(tmp_path, 'answer,mark\n"heat, 2"\n')) == ["heat, 2"]
+
+
+def test_text_beyond_the_last_header_is_pointed_out(tmp_path):
+    found = b.read(tmp_path, "id,answer,\n1,a,\n2,b, c\n")
+    assert "Column 3 has no header but holds text, first in row 3" in found.notes[0]

@@ -18,11 +18,11 @@ from eshkol_cli.files.layouts.forms import GOOGLE_FORMS, MICROSOFT_FORMS
 from eshkol_cli.files.layouts.moodle import MOODLE
 from eshkol_cli.files.layouts.openedx import OPEN_EDX
 from eshkol_cli.files.layouts.output import OUTPUT, holds_predictions
-from eshkol_cli.files.layouts.plain import PLAIN
+from eshkol_cli.files.layouts.plain import BARE_FIT, PLAIN
 from eshkol_cli.files.records import ClassFile, FileError, ReadOptions
 from eshkol_cli.files.selection import choose_questions
 from eshkol_cli.files.table import Grid, Header, Line, Table
-from eshkol_cli.files.trimming import is_title, table_under
+from eshkol_cli.files.trimming import continues, is_title, table_under
 
 _LAYOUTS = (OUTPUT, MOODLE, CANVAS, BLACKBOARD, OPEN_EDX, MICROSOFT_FORMS, GOOGLE_FORMS, PLAIN)
 _MARKUP = re.compile(r"\s*+<(!doctype|html|\?xml|table)", re.IGNORECASE)
@@ -183,8 +183,12 @@ def _find_header(lines: Sequence[Line], options: ReadOptions) -> _Match | None:
         if is_title(line, lines[position + 1 : limits.HEADER_SEARCH_ROWS]):
             continue
         header = Header(line.cells[: limits.COLUMNS])
+        # Amid rows of its own shape, a cell that reads "answer" is more likely somebody's answer.
+        amid = position and not options.answer_column and continues(lines[position - 1], line)
         for layout in _LAYOUTS:
-            if (fit := layout.fit(header, options)) > (best.fit if best else 0):
+            if (fit := layout.fit(header, options)) > max(
+                best.fit if best else 0, BARE_FIT if amid else 0
+            ):
                 best = _Match(fit, position, layout)
     return best
 

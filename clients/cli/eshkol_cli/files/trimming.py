@@ -25,6 +25,11 @@ def is_title(line: Line, below: Sequence[Line]) -> bool:
     return len(_filled(line)) == 1 and len(below) > 2 and all(len(_filled(b)) > 1 for b in below)
 
 
+def continues(above: Line, line: Line) -> bool:
+    """Whether this row looks like the next row of the same table."""
+    return above.number + 1 == line.number and _filled(above) == _filled(line) != [0]
+
+
 def table_under(grid: Grid, position: int) -> Table:
     """The table whose header is at this position. What is skipped goes in the grid's notes."""
     top = grid.lines[position]

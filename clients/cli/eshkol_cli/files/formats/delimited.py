@@ -74,8 +74,8 @@ def _detect(head: str, judge: Judge) -> str:
         return 0, widths[len(widths) // 2] if widths else 0
 
     best = max([_NONE, *_NAMES], key=merit)
-    # What passed for a one-column header may be a title over an unknown table.
-    for separator in _NAMES if best == _NONE else ():
+    # What barely passed for a one-column header may be a title over an unknown table.
+    for separator in _NAMES if best == _NONE and merit(best)[0] == 1 else ():
         widths = [len(line.cells) for line in _first_lines(head, separator)[1:]]
         if len(widths) > 2 and min(widths) == max(widths) > 1:
             return separator
@@ -113,11 +113,24 @@ def _rows(
                 stream.seek(start)
                 row = stream.readline().rstrip("\r\n").split(separator)
                 literal += 1
+        if len(row) == 1 and separator in row[0] and number > header.number:
+            row = _unwrapped(row, separator, width)
         yield row
     if literal:
         notes.append(
             f"Quotation marks that break CSV's rules were kept as text ({literal:,} rows)."
         )
+
+
+def _unwrapped(row: list[str], separator: str, width: int) -> list[str]:
+    """An Excel that expects another separator takes a line for one cell, and quotes it whole."""
+    if '"' not in row[0] and ";" not in row[0]:
+        return row  # Excel had no reason to quote it, so this is one cell
+    with contextlib.suppress(csv.Error):
+        rows = list(_strict(io.StringIO(row[0], newline=""), separator, padded=False))
+        if len(rows) == 1 and len(rows[0]) == width:
+            return rows[0]
+    return row
 
 
 def _swallows_rows(raw: str, row: list[str]) -> bool:

@@ -19,6 +19,8 @@ _ACCENTED = re.compile(rb"(?<=[A-Za-z])%b|%b(?=[A-Za-z])" % (_HIGH, _HIGH))
 _NON_LATIN_WORD = re.compile(rb"(?<![A-Za-z\xc0-\xff])%b{2,}+(?![A-Za-z])" % _HIGH)
 # A final letter inside a word, or a word that opens with a vowel point.
 _NOT_HEBREW = re.compile(rb"[\xea\xed\xef\xf3\xf5][\xe0-\xfa]|^[\xc0-\xd2]|[\xd9-\xdf\xfb\xfc\xff]")
+# A choice such as ב. The bytes of à, è and é are left out, since those are words.
+_LONE_HEBREW = re.compile(rb"[\xe1-\xe7]")
 # What Mac and DOS code pages look like when read as cp1252.
 _NOT_WINDOWS = re.compile(rb"[a-z][\x80-\x84\x86-\x8f][a-z]|[\x80-\x90\x98-\x9a]{3}")
 _REMEDY = "Save it as CSV UTF-8, or name its encoding with --encoding (such as cp1255 or cp1251)."
@@ -66,6 +68,8 @@ def _code_page(sample: bytes) -> str:
     """Hebrew letters make whole words, whereas accented letters sit among plain ones."""
     words = _NON_LATIN_WORD.findall(sample)
     accented = len(_ACCENTED.findall(sample))
+    if not accented and not words and _LONE_HEBREW.search(sample):
+        return "cp1255"
     if sum(map(len, words)) > accented:
         if sum(bool(_NOT_HEBREW.search(word)) for word in words) <= len(words) / 5:
             return "cp1255"

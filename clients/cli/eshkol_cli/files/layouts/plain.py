@@ -12,6 +12,7 @@ from eshkol_cli.files.records import FileError, ReadOptions, Row
 from eshkol_cli.files.table import Header, Line, Table
 
 ONLY_QUESTION = "1"
+BARE_FIT = 3  # of a header that names the answers and nothing else
 ANSWER = (
     *("answer", "student answer", "answer text", "answers", "response", "student response"),
     *("responses", "תשובה", "תשובת התלמיד", "תשובות", "תגובה"),
@@ -71,6 +72,15 @@ def read_rows(table: Table, slots: list[Columns], skip: Iterable[int | None] = (
             reading.rows.append(
                 Row(question, row_id, answer, place, mark, feedback, None, identity, extra)
             )
+    last_named = max((at for at, name in enumerate(header.names) if name), default=0)
+    for column in extras.values():
+        if column > last_named:
+            first = next(line for line in table.lines if line.at(column).strip())
+            reading.notes.append(
+                f"Column {column + 1} has no header but holds text, first in {table.place(first)}. "
+                "Check that an unquoted separator has not split an answer or a mark."
+            )
+            break
     if made and slots[0].id is not None:
         reading.notes.append(f"Made an id for {counted(made.total(), 'answer')} without one.")
     return reading
