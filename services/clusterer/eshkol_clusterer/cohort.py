@@ -4,11 +4,15 @@ import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from eshkol_clusterer.arrays import Floats, Ints
 from eshkol_common.text import duplicate_key, model_text
+
+T = TypeVar("T", bound=np.generic)
 
 BLANK = -1
 
@@ -38,7 +42,7 @@ class Cohort:
         digest.update(np.ascontiguousarray(self.vectors).data)
         return digest.digest()
 
-    def spread(self, values: Ints | Floats, blank: float) -> Ints | Floats:
+    def spread(self, values: NDArray[T], blank: float) -> NDArray[T]:
         """Turn a value per item into a value per answer."""
         return np.append(values, blank)[self.item_of].astype(values.dtype)
 

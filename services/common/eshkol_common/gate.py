@@ -58,7 +58,9 @@ class Gate:
         methods = {m.name: self._guard(m, handlers[m.name]) for m in service.methods}
         return grpc.method_handlers_generic_handler(service.full_name, methods)
 
-    def _guard(self, method: MethodDescriptor, handler: Handler) -> "grpc.RpcMethodHandler[Any, Any]":
+    def _guard(
+        self, method: MethodDescriptor, handler: Handler
+    ) -> "grpc.RpcMethodHandler[Any, Any]":
         metrics.CALLS.labels(method.name, "OK")
         metrics.CALL_SECONDS.labels(method.name)
 
@@ -81,7 +83,7 @@ class Gate:
                     trailers.append(("retry-after-ms", "100"))
             finally:
                 _record(method.name, code, time.perf_counter() - started)
-            await context.abort(code, detail, tuple(trailers))
+            return await context.abort(code, detail, tuple(trailers))
 
         return grpc.stream_unary_rpc_method_handler(call)
 
@@ -110,7 +112,7 @@ class Gate:
                 errors.check_limit("bytes in the request", size, MAX_STREAM_BYTES)
                 if self._bytes > MAX_STREAM_BYTES:
                     raise errors.BusyError(
-                        f"calls in progress hold {self._bytes} bytes; the limit is {MAX_STREAM_BYTES}"
+                        f"calls hold {self._bytes:,} bytes, and the limit is {MAX_STREAM_BYTES:,}"
                     )
                 _merge(request, part)
                 await asyncio.sleep(0)  # a long stream must not keep health checks waiting

@@ -1,4 +1,5 @@
-"""Limits that both servers hold. docs/api.md lists every limit."""
+"""Limits that more than one package holds. docs/api.md lists every limit."""
 
 MAX_TEXT_CHARACTERS = 100_000
-MAX_TEXTS_PER_CALL = 10_000
+MAX_FEEDBACK_CHARACTERS = 5000
+MAX_LEVELS = 1001

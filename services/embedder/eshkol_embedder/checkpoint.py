@@ -13,11 +13,8 @@ import transformers
 from transformers.utils import cached_file
 
 from eshkol_common.errors import ModelError
+from eshkol_common.models import ALIASES
 
-ALIASES = {
-    "alephbert": "onlplab/alephbert-base",
-    "multilingual": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
-}
 # For checkpoints that state no limit at all.
 _DEFAULT_MAX_TOKENS = 512
 

@@ -5,6 +5,7 @@ import torch
 from numpy.typing import NDArray
 
 from eshkol_common.errors import InputError, ModelError
+from eshkol_common.models import ALIASES
 from eshkol_embedder import checkpoint, packing
 from eshkol_embedder.pooling import Pooling
 from eshkol_embedder.tokens import Tokenizer
@@ -19,9 +20,9 @@ class Encoder:
             self._load(model)
         except Exception as error:  # transformers, the hub and torch share no base class
             cause = (str(error).strip() or type(error).__name__).splitlines()[0].rstrip(".")
-            others = ", ".join(name for name in checkpoint.ALIASES if name != model)
+            others = ", ".join(name for name in ALIASES if name != model)
             raise ModelError(
-                f"cannot load the model {checkpoint.ALIASES.get(model, model)}: {cause}. "
+                f"cannot load the model {ALIASES.get(model, model)}: {cause}. "
                 f"Alternatives for --model: {others}, another hub name, or a folder."
             ) from error
 

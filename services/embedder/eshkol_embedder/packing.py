@@ -56,7 +56,7 @@ def _blocks(lengths: NDArray[np.int64], device: torch.device) -> list[_Block]:
 def _attend(
     module: Any, query: Tensor, key: Tensor, value: Tensor, mask: Any, **options: Any
 ) -> tuple[Tensor, None]:
-    """Takes (1, heads, tokens, size) and gives (1, tokens, heads, size), as transformers expects."""
+    """Takes (1, heads, tokens, size) from transformers, and gives (1, tokens, heads, size)."""
     flat = [part[0].transpose(0, 1) for part in (query, key, value)]
     outputs = []
     start = 0
@@ -66,7 +66,7 @@ def _attend(
             parts = [part[start:end] for part in flat]
         else:
             parts = [part.index_select(0, block.rows.flatten()) for part in flat]
-        q, k, v = (part.unflatten(0, block.rows.shape).transpose(1, 2) for part in parts)
+        q, k, v = (torch.unflatten(part, 0, block.rows.shape).transpose(1, 2) for part in parts)
         output = torch.nn.functional.scaled_dot_product_attention(
             q, k, v, attn_mask=block.real, scale=options.get("scaling")
         )

@@ -37,7 +37,7 @@ _BY_NAME = {name: pool for (_, name), pool in _MODES.items()}
 
 class _Normalise(nn.Module):
     def forward(self, vectors: Tensor) -> Tensor:
-        return vectors / vectors.norm(dim=1, keepdim=True)
+        return torch.div(vectors, vectors.norm(dim=1, keepdim=True))
 
 
 class Pooling(nn.Module):

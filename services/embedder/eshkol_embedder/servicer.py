@@ -11,7 +11,7 @@ from eshkol.v1 import embedder_pb2 as pb
 from eshkol_common.auth import tenant
 from eshkol_common.cancellation import checkpoint
 from eshkol_common.errors import ModelError, check_limit
-from eshkol_common.limits import MAX_TEXT_CHARACTERS, MAX_TEXTS_PER_CALL
+from eshkol_common.limits import MAX_TEXT_CHARACTERS
 from eshkol_common.server import Application
 from eshkol_common.text import model_text
 from eshkol_embedder import metrics
@@ -23,6 +23,7 @@ from eshkol_embedder.tokens import Tokens
 
 T = TypeVar("T")
 
+MAX_TEXTS_PER_CALL = 10_000
 # The tokenizer is shared, so a large call gives it up this often.
 _TOKENIZER_TURN = 128
 # Below this many characters, a hop to another thread costs more than the work.

@@ -513,6 +513,7 @@ class Plan(google.protobuf.message.Message):
     REDUCTION_FIELD_NUMBER: builtins.int
     SAMPLING_FIELD_NUMBER: builtins.int
     LANGUAGE_FIELD_NUMBER: builtins.int
+    AS_PUBLISHED_FIELD_NUMBER: builtins.int
     method: global___Method.ValueType
     """The method."""
     budget: builtins.int
@@ -531,6 +532,8 @@ class Plan(google.protobuf.message.Message):
     """How seeds are chosen."""
     language: builtins.str
     """The ISO 639-1 code for the lemmatiser; detected if empty."""
+    as_published: builtins.bool
+    """Run MKM and MPCKM as the paper has them, without Eshkol's refinements."""
     def __init__(
         self,
         *,
@@ -542,9 +545,10 @@ class Plan(google.protobuf.message.Message):
         reduction: global___Reduction.ValueType = ...,
         sampling: global___Sampling.ValueType = ...,
         language: builtins.str = ...,
+        as_published: builtins.bool = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["_budget", b"_budget", "_feature_count", b"_feature_count", "_seed_count", b"_seed_count", "budget", b"budget", "feature_count", b"feature_count", "seed_count", b"seed_count"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_budget", b"_budget", "_feature_count", b"_feature_count", "_seed_count", b"_seed_count", "budget", b"budget", "feature_count", b"feature_count", "features", b"features", "language", b"language", "method", b"method", "reduction", b"reduction", "sampling", b"sampling", "seed_count", b"seed_count"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["_budget", b"_budget", "_feature_count", b"_feature_count", "_seed_count", b"_seed_count", "as_published", b"as_published", "budget", b"budget", "feature_count", b"feature_count", "features", b"features", "language", b"language", "method", b"method", "reduction", b"reduction", "sampling", b"sampling", "seed_count", b"seed_count"]) -> None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_budget", b"_budget"]) -> typing.Literal["budget"] | None: ...
     @typing.overload

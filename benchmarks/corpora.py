@@ -1,0 +1,44 @@
+"""Loads the public data sets. docs/data.md says where to get them, and in what form."""
+
+import argparse
+from dataclasses import dataclass
+from pathlib import Path
+
+from eshkol_cli.files.reader import read_class
+from eshkol_cli.files.records import Row
+
+
+@dataclass(frozen=True)
+class Scored:
+    """The answers to one question."""
+
+    name: str
+    rows: list[Row]
+
+    @property
+    def texts(self) -> list[str]:
+        return [row.answer for row in self.rows]
+
+    @property
+    def scores(self) -> list[float]:
+        return [row.mark for row in self.rows if row.mark is not None]
+
+    @property
+    def scale(self) -> list[float]:
+        return sorted(set(self.scores))
+
+    def column(self, name: str) -> list[str]:
+        return [row.extra[name] for row in self.rows]
+
+
+def parser(description: str | None) -> argparse.ArgumentParser:
+    """The flags that every benchmark on public data takes."""
+    flags = argparse.ArgumentParser(description=description)
+    flags.add_argument("--data", type=Path, required=True, help="the folder that has asap.csv")
+    flags.add_argument("--model", default="multilingual")
+    return flags
+
+
+def load(folder: Path, name: str) -> list[Scored]:
+    questions = read_class(folder / f"{name}.csv").questions()
+    return [Scored(question, rows) for question, rows in questions.items()]

@@ -1,0 +1,97 @@
+"""A list of texts with their ids and vectors, and its form on the wire."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from eshkol._calls import Operation
+from eshkol._embedding import check_same_model, checked
+from eshkol.errors import InputError
+from eshkol.results import Embeddings, Model
+from eshkol.v1.question_pb2 import Answer
+
+Embed = Callable[[Sequence[str]], Operation[Embeddings]]
+
+_PART_BYTES = 3 << 20  # within the 4 MiB that gRPC and most proxies allow by default
+
+
+class Answers:
+    def __init__(self, what: str) -> None:
+        self.texts: list[str] = []
+        self.ids: list[str] = []
+        self.index: dict[str, int] = {}
+        self.model: Model | None = None
+        self._what = what
+        self._vectors: list[NDArray[np.float32] | None] = []
+        self._truncated: set[int] = set()
+
+    def add(
+        self,
+        texts: Iterable[str],
+        ids: Iterable[str] | None,
+        vectors: Embeddings | ArrayLike | None,
+    ) -> range:
+        """Append all of them, or on an error none."""
+        start = len(self.texts)
+        listed = checked(texts, self._what, start)
+        added = range(start, start + len(listed))
+        names = checked(map(str, added if ids is None else ids), "id", start)
+        if len(names) != len(listed):
+            raise InputError(f"there are {len(listed)} texts but {len(names)} ids")
+        index: dict[str, int] = {}
+        for place, name in zip(added, names, strict=True):
+            if not name or name in self.index or index.setdefault(name, place) != place:
+                raise InputError(f"the id {name!r} of {self._what} {place} is empty or repeated")
+        rows = [None] * len(listed) if vectors is None else self._rows(vectors, added)
+        self.texts += listed
+        self.ids += names
+        self.index |= index
+        self._vectors += rows
+        return added
+
+    def place(self, index: Any) -> int:
+        if not (hasattr(index, "__index__") and 0 <= index < len(self.ids)):
+            raise InputError(f"index {index!r} is out of range: there are {len(self.ids)} answers")
+        return int(index)
+
+    def embed(self, embed: Embed) -> Operation[None]:
+        """Fetch the vectors that are missing."""
+        if missing := [place for place, row in enumerate(self._vectors) if row is None]:
+            found = yield from embed([self.texts[place] for place in missing])
+            for place, row in zip(missing, self._rows(found, missing), strict=True):
+                self._vectors[place] = row
+
+    def messages(self, places: Iterable[int]) -> Iterator[Answer]:
+        for place in places:
+            row = self._vectors[place]
+            yield Answer(
+                id=self.ids[place],
+                text=self.texts[place],
+                vector=b"" if row is None else row.tobytes(),
+                truncated=place in self._truncated,
+            )
+
+    def parts(self) -> list[range]:
+        """Runs of answers, each of which fits one message."""
+        starts, size = [0], 0
+        for place, (text, row) in enumerate(zip(self.texts, self._vectors, strict=True)):
+            if size > _PART_BYTES:
+                starts.append(place)
+                size = 0
+            size += 2 * len(text) + len(self.ids[place]) + (0 if row is None else row.nbytes) + 16
+        return list(map(range, starts, [*starts[1:], len(self.texts)]))
+
+    def _rows(self, vectors: Embeddings | ArrayLike, places: Sequence[int]) -> list[Any]:
+        try:
+            array = np.asarray(getattr(vectors, "vectors", vectors), dtype="<f4")
+        except (TypeError, ValueError):
+            raise InputError("vectors must be numbers, in rows of one size") from None
+        if array.ndim != 2 or len(array) != len(places):
+            raise InputError(f"vectors must have the shape ({len(places)}, d), not {array.shape}")
+        if isinstance(vectors, Embeddings):
+            check_same_model(self.model or vectors.model, vectors.model)
+            self.model = vectors.model
+            self._truncated.update(places[index] for index in vectors.truncated)
+        return list(array)

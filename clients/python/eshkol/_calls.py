@@ -1,0 +1,55 @@
+"""Operations, written once for both the blocking client and the asyncio one.
+
+An operation is a generator. It yields the calls that it needs, which may run side by side, and is
+sent their replies. It does no I/O of its own.
+"""
+
+import functools
+from collections.abc import Callable, Coroutine, Generator, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Concatenate, Literal, ParamSpec, TypeVar
+
+from google.protobuf.descriptor import MethodDescriptor
+from google.protobuf.message import Message
+
+T = TypeVar("T")
+P = ParamSpec("P")
+
+Server = Literal["embedder", "clusterer"]
+
+
+@dataclass(frozen=True)
+class Call:
+    server: Server
+    method: MethodDescriptor
+    # A message; or, for a streamed method, something that makes the parts afresh for each attempt.
+    request: Message | Callable[[], Iterator[Message]]
+
+
+Operation = Generator[Sequence[Call], Sequence[Any], T]
+
+
+def blocking(
+    operation: Callable[Concatenate[Any, P], Operation[T]],
+) -> Callable[Concatenate[Any, P], T]:
+    """A method that runs `operation` on its object's transport."""
+
+    @functools.wraps(operation)
+    def method(self: Any, /, *args: P.args, **kwargs: P.kwargs) -> T:
+        result: T = self._transport.run(operation(self, *args, **kwargs))
+        return result
+
+    return method
+
+
+def awaitable(
+    operation: Callable[Concatenate[Any, P], Operation[T]],
+) -> Callable[Concatenate[Any, P], Coroutine[Any, Any, T]]:
+    """The same, as a coroutine. Cancelling it cancels the server's work."""
+
+    @functools.wraps(operation)
+    async def method(self: Any, /, *args: P.args, **kwargs: P.kwargs) -> T:
+        result: T = await self._transport.run_async(operation(self, *args, **kwargs))
+        return result
+
+    return method

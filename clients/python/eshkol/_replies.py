@@ -1,0 +1,132 @@
+"""From the clusterer's messages to the SDK's results, and from ids to indexes."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from math import isqrt
+from typing import Any, cast
+
+from eshkol import results
+from eshkol.options import enum_name
+from eshkol.v1 import clusterer_pb2, results_pb2
+
+Indexes = Mapping[str, int]
+
+
+def optional(message: Any, field: str) -> Any:
+    return getattr(message, field) if message.HasField(field) else None
+
+
+def notices(messages: Iterable[results_pb2.Notice], index: Indexes) -> list[results.Notice]:
+    return [
+        results.Notice(
+            enum_name(results_pb2.NoticeKind, notice.kind),
+            notice.message,
+            [index[name] for name in notice.answer_ids],
+        )
+        for notice in messages
+    ]
+
+
+def neighbours(reply: clusterer_pb2.FindNeighboursResponse, index: Indexes) -> results.Neighbours:
+    return results.Neighbours(
+        [[index[name] for name in found.answer_ids] for found in reply.neighbourhoods],
+        [list(found.similarities) for found in reply.neighbourhoods],
+        notices(reply.notices, index),
+    )
+
+
+def groups(reply: clusterer_pb2.GroupAnswersResponse, index: Indexes) -> results.Groups:
+    chosen = {}
+    if reply.HasField("chosen"):
+        chosen["min_cluster_size"] = reply.chosen.min_cluster_sizes[0]
+        chosen["min_samples"] = reply.chosen.min_samples[0]
+    found = [_group(group, index) for group in reply.groups]
+    return results.Groups(list(reply.labels), found, chosen, notices(reply.notices, index))
+
+
+def grades(reply: clusterer_pb2.GradeAnswersResponse, index: Indexes) -> results.Grades:
+    check = optional(reply, "spot_check")
+    return results.Grades(
+        answers=[_answer(answer, index) for answer in reply.answers],
+        groups=[_group(group, index) for group in reply.groups],
+        expected_agreement=_interval(reply.expected_agreement),
+        overall_agreement=_interval(reply.overall_agreement),
+        remaining_marks=reply.remaining_mark_count,
+        levels=[
+            results.Level(
+                level.score,
+                level.predicted_count,
+                optional(level, "precision"),
+                optional(level, "recall"),
+            )
+            for level in reply.levels
+        ],
+        false_full_credit=optional(reply, "false_full_credit"),
+        spot_check=check
+        and results.SpotCheck(check.answer_count, check.agreed_count, _interval(check.agreement)),
+        feedback_reach={index[name]: count for name, count in sorted(reply.feedback_reach.items())},
+        notices=notices(reply.notices, index),
+    )
+
+
+def profiles(reply: clusterer_pb2.FindProfilesResponse, items: Sequence[str]) -> results.Profiles:
+    found = [
+        results.Profile(
+            profile.label,
+            profile.size,
+            profile.mean_score,
+            dict(zip(items, profile.met_shares, strict=True)),
+            list(profile.missed_items),
+        )
+        for profile in reply.profiles
+    ]
+    return results.Profiles(list(reply.labels), found, notices(reply.notices, {}))
+
+
+def agreement(message: results_pb2.Agreement) -> results.Agreement:
+    size = isqrt(len(message.confusion))
+    return results.Agreement(
+        qwk=optional(message, "qwk"),
+        kappa=optional(message, "kappa"),
+        exact=optional(message, "exact"),
+        adjacent=optional(message, "adjacent"),
+        confusion=[message.confusion[row * size : (row + 1) * size] for row in range(size)],
+    )
+
+
+def _interval(message: results_pb2.Interval) -> results.Interval:
+    return results.Interval(message.estimate, message.low, message.high)
+
+
+def _group(group: results_pb2.Group, index: Indexes) -> results.Group:
+    return results.Group(
+        label=group.label,
+        size=group.size,
+        typical=[index[name] for name in group.typical_ids],
+        borderline=[index[name] for name in group.borderline_ids],
+        phrases=list(group.phrases),
+        score=optional(group, "score"),
+        name=group.name,
+        feedback=group.feedback,
+    )
+
+
+_SOURCES = {value: enum_name(results_pb2.Source, value) for value in results_pb2.Source.values()}
+
+
+def _answer(answer: results_pb2.GradedAnswer, index: Indexes) -> results.GradedAnswer:
+    return results.GradedAnswer(
+        id=answer.id,
+        score=answer.score,
+        source=cast(results.Source, _SOURCES.get(answer.source, "predicted")),
+        confidence=answer.confidence,
+        needs_review=answer.needs_review,
+        review_reasons=[enum_name(results_pb2.ReviewReason, r) for r in answer.review_reasons],
+        group=answer.group,
+        feedback=answer.feedback,
+        feedback_from=index.get(answer.feedback_source_id),
+        basis=list(answer.basis_ids),
+        rubric=list(answer.rubric.items) if answer.HasField("rubric") else None,
+        propagated_score=optional(answer, "propagated_score"),
+        cluster=optional(answer, "cluster"),
+        position=(answer.position.x, answer.position.y) if answer.HasField("position") else None,
+    )

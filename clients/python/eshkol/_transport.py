@@ -1,0 +1,166 @@
+"""Runs operations over gRPC channels, blocking or under asyncio."""
+
+import asyncio
+import json
+import os
+import threading
+import time
+import uuid
+import weakref
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any, TypeVar
+
+import grpc
+from google.protobuf.message_factory import GetMessageClass
+
+from eshkol._calls import Call, Operation, Server
+from eshkol._retry import Attempts
+from eshkol.errors import EshkolError, InputError, NotReadyError
+from eshkol.options import Tls
+
+T = TypeVar("T")
+
+Metadata = Callable[[], Mapping[str, str]]
+
+_OPTIONS = [
+    ("grpc.service_config", json.dumps({"loadBalancingConfig": [{"round_robin": {}}]})),
+    ("grpc.max_receive_message_length", 1 << 30),
+    ("grpc.initial_reconnect_backoff_ms", 100),
+    ("grpc.max_reconnect_backoff_ms", 1000),
+    ("grpc.dns_min_time_between_resolutions_ms", 1000),
+    ("grpc.keepalive_time_ms", 60_000),
+    ("grpc.use_local_subchannel_pool", 1),
+]
+_connected: "weakref.WeakSet[Transport]" = weakref.WeakSet()
+
+
+class Transport:
+    """Channels are opened at first use, so a client may be made before a fork."""
+
+    def __init__(
+        self,
+        targets: Mapping[Server, str | None],
+        timeout: float | None,
+        key: str | None,
+        tls: Tls | None,
+        metadata: Metadata | None,
+    ) -> None:
+        if timeout is not None and not timeout > 0:
+            raise InputError(f"timeout must be above 0 seconds, and is {timeout}")
+        if key and not (key.isascii() and key.isprintable()):
+            raise InputError("the key must be printable ASCII, on one line")
+        self.targets = {server: target for server, target in targets.items() if target}
+        self._timeout = timeout
+        self._key = {"authorization": f"Bearer {key}"} if key else {}
+        self._metadata = metadata or dict
+        self._credentials = _credentials(tls) if tls else None
+        self._channels: dict[Server, Any] = {}
+        self._lock = threading.Lock()
+        self._closed = False
+        self.process = 0
+
+    def run(self, operation: Operation[T]) -> T:
+        deadline = self._deadline()
+        replies: Any = None
+        while True:
+            try:
+                calls = operation.send(replies)
+            except StopIteration as done:
+                return done.value  # type: ignore[no-any-return]
+            if len(calls) == 1:
+                replies = [self._call(calls[0], deadline)]
+                continue
+            threads = ThreadPoolExecutor(len(calls))
+            try:
+                replies = list(threads.map(lambda call: self._call(call, deadline), calls))
+            finally:
+                threads.shutdown(wait=False)  # Ctrl-C must not wait for the replies
+
+    async def run_async(self, operation: Operation[T]) -> T:
+        deadline = self._deadline()
+        replies: Any = None
+        while True:
+            try:
+                calls = operation.send(replies)
+            except StopIteration as done:
+                return done.value  # type: ignore[no-any-return]
+            tasks = [asyncio.ensure_future(self._call_async(call, deadline)) for call in calls]
+            try:
+                replies = await asyncio.gather(*tasks)
+            finally:
+                for task in tasks:
+                    task.cancel()
+
+    def close(self) -> Sequence[Any]:
+        """Refuse further calls, and hand over the channels to be closed."""
+        self._closed = True
+        _connected.discard(self)
+        return list(self._channels.values()) if self.process == os.getpid() else []
+
+    def _deadline(self) -> float | None:
+        return self._timeout and time.monotonic() + self._timeout
+
+    def _call(self, call: Call, deadline: float | None) -> Any:
+        attempts, headers = self._begin(call, deadline)
+        while True:
+            try:
+                return self._send(call, grpc, attempts, headers)
+            except grpc.RpcError as failure:
+                time.sleep(attempts.pause_after(failure))
+
+    async def _call_async(self, call: Call, deadline: float | None) -> Any:
+        attempts, headers = self._begin(call, deadline)
+        while True:
+            try:
+                return await self._send(call, grpc.aio, attempts, headers)
+            except grpc.RpcError as failure:
+                await asyncio.sleep(attempts.pause_after(failure))
+
+    def _begin(self, call: Call, deadline: float | None) -> tuple[Attempts, Mapping[str, str]]:
+        if call.server not in self.targets:
+            raise NotReadyError(f"this client has no {call.server}: pass {call.server}=TARGET")
+        if any(other.process != os.getpid() for other in _connected):
+            raise EshkolError(
+                "this process was forked while its parent had a Client connected, and gRPC would "
+                "hang: connect only after the fork, or use the 'spawn' start method"
+            )
+        headers = {"x-request-id": uuid.uuid4().hex, **self._key, **self._metadata()}
+        return Attempts(f"the {call.server} at {self.targets[call.server]}", deadline), headers
+
+    def _send(self, call: Call, api: Any, attempts: Attempts, headers: Mapping[str, str]) -> Any:
+        channel = self._channel(call.server, api)
+        streamed = callable(call.request)
+        send = (channel.stream_unary if streamed else channel.unary_unary)(
+            f"/{call.method.containing_service.full_name}/{call.method.name}",
+            lambda message: message.SerializeToString(),
+            GetMessageClass(call.method.output_type).FromString,
+        )
+        request = call.request() if callable(call.request) else call.request
+        return send(request, timeout=attempts.seconds_left(), metadata=tuple(headers.items()))
+
+    def _channel(self, server: Server, api: Any) -> Any:
+        with self._lock:
+            if self._closed:
+                raise EshkolError("this client is closed")
+            if server not in self._channels:
+                target = self.targets[server]
+                # A local server's socket is private already, and has no certificate.
+                if self._credentials and not target.startswith("unix:"):
+                    self._channels[server] = api.secure_channel(target, self._credentials, _OPTIONS)
+                else:
+                    self._channels[server] = api.insecure_channel(target, _OPTIONS)
+                self.process = os.getpid()
+                _connected.add(self)
+            return self._channels[server]
+
+
+def _credentials(tls: Tls) -> grpc.ChannelCredentials:
+    if bool(tls.cert) != bool(tls.key):
+        raise InputError("mutual TLS needs both a certificate and its key")
+    try:
+        files = [Path(path).read_bytes() if path else None for path in (tls.ca, tls.key, tls.cert)]
+    except OSError as error:
+        raise InputError(f"cannot read {error.filename}: {error.strerror}") from None
+    return grpc.ssl_channel_credentials(*files)

@@ -1,0 +1,160 @@
+"""What calls return. An index is a position in the question's texts; the protos say more."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+Source = Literal["teacher", "duplicate", "predicted", "blank"]
+
+
+@dataclass(frozen=True)
+class Model:
+    name: str
+    revision: str
+    precision: str
+    dimension: int
+    max_token_count: int
+    device: str
+
+
+@dataclass(frozen=True, eq=False)
+class Embeddings:
+    vectors: NDArray[np.float32]  # (n, d), each of unit length
+    model: Model
+    truncated: list[int]  # the texts whose end the model did not read
+
+
+@dataclass(frozen=True)
+class Notice:
+    kind: str  # such as "conflicting_marks" or "few_marks"
+    message: str
+    indexes: list[int]
+
+
+@dataclass(frozen=True)
+class Neighbour:
+    index: int
+    similarity: float
+
+
+@dataclass(frozen=True)
+class Neighbours:
+    """Per answer, the nearest first. Indexing it gives one answer's neighbours."""
+
+    indexes: list[list[int]]
+    similarities: list[list[float]]
+    notices: list[Notice]
+
+    def __len__(self) -> int:
+        return len(self.indexes)
+
+    def __getitem__(self, index: int) -> list[Neighbour]:
+        return list(map(Neighbour, self.indexes[index], self.similarities[index]))
+
+
+@dataclass(frozen=True)
+class Group:
+    label: int
+    size: int
+    typical: list[int]
+    borderline: list[int]
+    phrases: list[str]
+    score: float | None  # if all members have the same
+    name: str
+    feedback: str
+
+
+@dataclass(frozen=True)
+class Groups:
+    labels: list[int]  # per answer; -1 for a blank answer, or for HDBSCAN's noise
+    groups: list[Group]
+    chosen: Mapping[str, int]  # for HDBSCAN, the min_cluster_size and min_samples that won
+    notices: list[Notice]
+
+
+@dataclass(frozen=True)
+class Interval:
+    """A share, and its 90% interval."""
+
+    estimate: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class GradedAnswer:
+    id: str
+    score: float
+    source: Source
+    confidence: float  # the probability that the teacher would give this score
+    needs_review: bool
+    review_reasons: list[str]
+    group: int  # -1 for a blank answer
+    feedback: str
+    feedback_from: int | None  # the answer on which that feedback was given
+    basis: list[str]  # ids of the marked answers and examples that the score most rests on
+    rubric: list[str] | None  # the items met
+    propagated_score: float | None  # for a plan with one of the paper's methods
+    cluster: int | None
+    position: tuple[float, float] | None
+
+
+@dataclass(frozen=True)
+class Level:
+    """What to expect of the predicted scores at one level of the scale."""
+
+    score: float
+    predicted_count: int
+    precision: float | None  # of those given this score, the share that deserve it
+    recall: float | None  # of those that deserve it, the share that got it
+
+
+@dataclass(frozen=True)
+class SpotCheck:
+    answer_count: int
+    agreed_count: int
+    agreement: Interval
+
+
+@dataclass(frozen=True)
+class Grades:
+    answers: list[GradedAnswer]
+    groups: list[Group]
+    expected_agreement: Interval  # the share of predicted scores that the teacher would give
+    overall_agreement: Interval  # the same, with the marked answers counted in
+    remaining_marks: int  # the distinct answers that need review
+    levels: list[Level]
+    false_full_credit: float | None  # of the predicted answers that deserve less
+    spot_check: SpotCheck | None
+    feedback_reach: Mapping[int, int]  # from where feedback was given, to how many get it
+    notices: list[Notice]
+
+
+@dataclass(frozen=True)
+class Profile:
+    label: int  # 0 is the best
+    size: int
+    mean_score: float
+    met_shares: Mapping[str, float]  # per rubric item
+    missed: list[str]
+
+
+@dataclass(frozen=True)
+class Profiles:
+    labels: list[int]
+    profiles: list[Profile]
+    notices: list[Notice]
+
+
+@dataclass(frozen=True)
+class Agreement:
+    """Each figure is None where it is undefined."""
+
+    qwk: float | None
+    kappa: float | None
+    exact: float | None
+    adjacent: float | None
+    confusion: list[list[int]]  # true level by given level, ascending

@@ -1,0 +1,1 @@
+"""The RPCs: each checks, converts and calls."""

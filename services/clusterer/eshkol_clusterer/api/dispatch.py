@@ -1,0 +1,60 @@
+"""Runs handlers off the event loop, with their question's vectors fetched and checked."""
+
+import asyncio
+import contextvars
+from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar
+
+from google.protobuf.descriptor import ServiceDescriptor
+from google.protobuf.message import Message
+from google.protobuf.message_factory import GetMessageClass
+
+from eshkol_clusterer.api.decoding import read_question
+from eshkol_clusterer.api.vectors import VectorSource, read_answers
+from eshkol_clusterer.question import Question
+from eshkol_common.errors import InputError
+from eshkol_common.gate import Handler
+
+T = TypeVar("T")
+
+
+class Dispatcher:
+    def __init__(self, source: VectorSource, workers: int) -> None:
+        self._source = source
+        # A thread for every admitted call, so that a small call never queues behind a heavy one.
+        self._threads = ThreadPoolExecutor(workers)
+
+    async def _run(self, work: Callable[[], T]) -> T:
+        future = self._threads.submit(contextvars.copy_context().run, work)
+        return await asyncio.wrap_future(future)
+
+    def plain(self, handle: Callable[[Any], Message]) -> Handler:
+        """For a request that carries no question."""
+        return lambda request: self._run(lambda: handle(request))
+
+    def with_question(self, handle: Callable[[Any, Question], Message]) -> Handler:
+        """For a request with a `question` field."""
+
+        async def handler(request: Any) -> Message:
+            message = request.question
+            given = [*message.answers, *(example.answer for example in message.examples)]
+            answers = await self._source.fill(*await self._run(lambda: read_answers(given)))
+            return await self._run(lambda: handle(request, read_question(message, answers)))
+
+        return handler
+
+
+def in_parts(service: ServiceDescriptor, handlers: Mapping[str, Handler]) -> Handler:
+    """The handler of a service's CallInParts: it passes the merged request to one of the others."""
+    by_request = {m.input_type: handlers[m.name] for m in service.methods if m.name in handlers}
+    reply = GetMessageClass(service.methods_by_name["CallInParts"].output_type)
+
+    async def handler(parts: Any) -> Message:
+        field = parts.WhichOneof("call")
+        if field is None:
+            raise InputError("the stream holds no request")
+        request = getattr(parts, field)
+        return reply(**{field: await by_request[request.DESCRIPTOR](request)})
+
+    return handler

@@ -1,0 +1,192 @@
+"""The kernels over one cohort: the ways in which two answers can be alike.
+
+Only a bounded pool of the answers is ever compared with itself, so memory does not grow with the
+square of the class.
+"""
+
+import threading
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from cachetools import LRUCache, cached
+
+from eshkol_clusterer.arrays import Floats, Ints
+from eshkol_clusterer.cohort import Cohort
+from eshkol_clusterer.features import description as d
+from eshkol_clusterer.features.description import Describer, Description
+from eshkol_common.auth import tenant
+from eshkol_common.cancellation import checkpoint
+
+POOL_SIZE = 1200
+_LANDMARKS = 200
+_CACHE_BYTES = 400 << 20
+
+# Each kernel's expected share of the variance in worth, before any marks.
+PRIOR_WEIGHTS = {
+    "spelling": 0.13,
+    "phrasing": 0.1,
+    "phrasing among full answers": 0.1,
+    "near in phrasing": 0.35,
+    "word pairs": 0.08,
+    "exact words": 0.01,
+    "meaning": 0.06,
+    "meaning among full answers": 0.1,
+    "near in meaning": 0.13,
+    "near in length": 0.01,
+    "near in coverage": 0.02,
+    "coverage": 0.04,
+    "centrality": 0.04,
+}
+
+
+@dataclass(frozen=True)
+class View:
+    """Some answers, ready to be compared with others."""
+
+    traits: Floats  # (3, n)
+    variances: Floats  # (kernels, n)
+    offsets: Floats  # (kernels, n) what centring subtracts
+    places: Ints | None  # in the pool, if they all are
+    described: Description | None  # if they are not
+
+    def __len__(self) -> int:
+        return int(self.traits.shape[1])
+
+
+class Space:
+    """Kernels centred on the class, and scaled to a mean variance of 1."""
+
+    def __init__(self, cohort: Cohort) -> None:
+        self.cohort = cohort
+        self.ranking = np.argsort(-cohort.counts, kind="stable")  # the pool is its head
+        self.pool = np.sort(self.ranking[:POOL_SIZE])
+        self._places = np.full(len(cohort), -1)
+        self._places[self.pool] = np.arange(len(self.pool))
+        texts = [cohort.texts[item] for item in self.pool]
+        self._describer = Describer(texts, cohort.vectors[self.pool], cohort.counts[self.pool])
+        pool = self._describer.pool
+        similarities = pool.similarities(pool)
+        # The mean squared distance in each part sets the reach of its "near" kernel.
+        self._reach = np.maximum(
+            2 * (pool.squares.mean(axis=1) - [part.mean() for part in similarities]), 1e-6
+        ).astype(np.float32)
+        kernels = self._between(similarities, pool, pool)
+        own = self._own(pool)
+        kernels[:, np.arange(len(texts)), np.arange(len(texts))] = own
+        means = kernels[:, :, :_LANDMARKS].mean(axis=2)
+        self._half_mean = means[:, :_LANDMARKS].mean(axis=1, keepdims=True) / 2
+        offsets = means - self._half_mean
+        spread = (own - 2 * offsets).mean(axis=1)
+        # A kernel that sees no difference between the answers is switched off.
+        self._scales = np.where(spread > 1e-5, 1 / np.maximum(spread, 1e-5), 0)[:, None]
+        self._whole = View(pool.traits, (own - 2 * offsets) * self._scales, offsets, None, pool)
+        self._kernels = self._centre(kernels, offsets, offsets)
+        self._landmarks = pool[:_LANDMARKS]
+
+    @property
+    def nbytes(self) -> int:
+        parts = sum(part.data.nbytes * 2 for part in self._describer.pool.parts)
+        texts = 2 * sum(map(len, self.cohort.texts))
+        return int(self._kernels.nbytes + self.cohort.vectors.nbytes + parts + texts) + 10_000
+
+    def view(self, items: Ints, texts: Sequence[str] = (), vectors: Floats | None = None) -> View:
+        """The cohort's `items`, followed by any answers from outside it."""
+        places = self._places[items]
+        if not texts and (places >= 0).all():
+            whole = self._whole
+            picked = (whole.traits, whole.variances, whole.offsets)
+            traits, variances, offsets = (array[:, places] for array in picked)
+            return View(traits, variances, offsets, places, None)
+        own = self.cohort.vectors[items]
+        described = self._describer.describe(
+            [*(self.cohort.texts[item] for item in items), *texts],
+            own if vectors is None or not texts else np.vstack([own, vectors]),
+        )
+        landmarks = self._between(
+            described.similarities(self._landmarks), described, self._landmarks
+        )
+        offsets = landmarks.mean(axis=2) - self._half_mean
+        variances = np.maximum(self._own(described) - 2 * offsets, 0) * self._scales
+        return View(described.traits, variances, offsets, None, described)
+
+    def views(self) -> Iterator[View]:
+        """The whole cohort, in order, a bounded piece at a time."""
+        for start in range(0, len(self.cohort), POOL_SIZE):
+            checkpoint()
+            yield self.view(np.arange(start, min(start + POOL_SIZE, len(self.cohort))))
+
+    def kernels(self, a: View, b: View) -> Floats:
+        """(kernels, a's n, b's n). The result may be shared: do not change it."""
+        if a.places is not None and b.places is not None:
+            everything = np.arange(len(self.pool))
+            kernels = self._kernels
+            for axis, places in ((1, a.places), (2, b.places)):
+                if not np.array_equal(places, everything):
+                    kernels = kernels.take(places, axis=axis)
+            return kernels
+        left, right = self._described(a), self._described(b)
+        kernels = self._between(left.similarities(right), left, right)
+        if a is b:  # an answer shares even its rarest n-grams with itself
+            kernels[:, np.arange(len(a)), np.arange(len(a))] = self._own(left)
+        return self._centre(kernels, a.offsets, b.offsets)
+
+    def _described(self, view: View) -> Description:
+        if view.described is not None:
+            return view.described
+        assert view.places is not None
+        return self._describer.pool[view.places]
+
+    def _centre(self, kernels: Floats, rows: Floats, columns: Floats) -> Floats:
+        kernels -= rows[:, :, None]
+        kernels -= columns[:, None, :]
+        kernels *= self._scales[:, :, None]
+        return kernels
+
+    def _between(self, similar: Sequence[Floats], a: Description, b: Description) -> Floats:
+        squares = (a.squares[:, :, None], b.squares[:, None, :])
+        return self._combine(similar, *squares, a.traits[:, :, None], b.traits[:, None, :])
+
+    def _own(self, a: Description) -> Floats:
+        return self._combine(list(a.squares), a.squares, a.squares, a.traits, a.traits)
+
+    def _combine(
+        self, similar: Sequence[Floats], a_squares: Floats, b_squares: Floats, a: Floats, b: Floats
+    ) -> Floats:
+        """The raw kernels, in the order of PRIOR_WEIGHTS. `a` and `b` are traits."""
+
+        def near(part: int, sharpness: float) -> Floats:
+            distance = np.maximum(a_squares[part] + b_squares[part] - 2 * similar[part], 0)
+            return np.asarray(np.exp(-sharpness / self._reach[part] * distance))
+
+        def near_trait(trait: int, sharpness: float) -> Floats:
+            return np.asarray(np.exp(-sharpness * (a[trait] - b[trait]) ** 2))
+
+        # Thin answers are poor whatever they say; the details matter among the fuller ones.
+        full = 1 / (1 + np.exp(-1.5 * a[d.COVERAGE])) / (1 + np.exp(-1.5 * b[d.COVERAGE]))
+        kernels = [
+            similar[d.SPELLING],
+            similar[d.PHRASING],
+            similar[d.PHRASING] * full,
+            near(d.PHRASING, 2),
+            similar[d.PAIRS],
+            similar[d.TOKENS],
+            similar[d.MEANING],
+            similar[d.MEANING] * full,
+            near(d.MEANING, 3),
+            near_trait(d.LENGTH, 0.5),
+            near_trait(d.COVERAGE, 0.25),
+            a[d.COVERAGE] * b[d.COVERAGE],
+            a[d.CENTRALITY] * b[d.CENTRALITY],
+        ]
+        return np.array(kernels, dtype=np.float32)
+
+
+@cached(
+    LRUCache(_CACHE_BYTES, getsizeof=lambda space: space.nbytes),
+    key=lambda cohort: (tenant.get(), cohort.fingerprint),
+    lock=threading.Lock(),
+)
+def space_of(cohort: Cohort) -> Space:
+    """The cohort's space, which the next rounds of marking will find ready."""
+    return Space(cohort)

@@ -1,0 +1,42 @@
+"""Splits text into words, in any script."""
+
+import re
+import unicodedata
+
+_FINAL_LETTERS = dict(zip("ךםןףץ", "כמנפצ", strict=True))
+# A quote inside a word is part of it (ע"י, don't); a sign or a point is part of a number.
+_KEPT = re.compile(r"""(?<=\w)["'](?=\w)|(?<!\w)-(?=\d)|(?<=\d)[.,](?=\d)|!(?=[=<>∈⊂∃])""")
+_HIDDEN = 0xF0000  # kept punctuation passes the splitter as private-use characters
+
+
+class _Spacing(dict[int, str]):
+    """A translation table that drops punctuation and makes each symbol or ideograph a word."""
+
+    def __missing__(self, code: int) -> str:
+        character = chr(code)
+        category = unicodedata.category(character)[0]
+        if 0 <= code - _HIDDEN < 128:
+            spaced = chr(code - _HIDDEN)
+        elif category == "P":
+            spaced = " "
+        elif category == "S" or 0x3040 <= code <= 0x9FFF:
+            spaced = f" {character} "
+        else:
+            spaced = character
+        if code < 0x10000:
+            self[code] = spaced
+        return spaced
+
+
+_SPACING = _Spacing()
+_FOLDING = str.maketrans(_FINAL_LETTERS)
+
+
+def split_words(text: str) -> list[str]:
+    """The words as written. No word is dropped: a stop word may be the negation."""
+    return _KEPT.sub(lambda found: chr(_HIDDEN + ord(found[0])), text).translate(_SPACING).split()
+
+
+def fold(text: str) -> str:
+    """Lower case, with Hebrew's final letters as ordinary ones."""
+    return text.lower().translate(_FOLDING)

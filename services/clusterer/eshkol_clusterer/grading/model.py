@@ -1,0 +1,119 @@
+"""The default grader's belief about every answer, given the marks."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from eshkol_clusterer.arrays import Floats, Ints
+from eshkol_clusterer.evaluation.agreement import nearest_level
+from eshkol_clusterer.features.space import PRIOR_WEIGHTS, Space, View
+from eshkol_clusterer.grading import ordinal
+from eshkol_clusterer.grading.marks import Example, Label
+from eshkol_clusterer.grading.scheme import Scheme
+
+MAX_MARKS = 1500  # fitting is cubic in the marks
+_PRIOR = np.array(list(PRIOR_WEIGHTS.values()))
+# The first guess at worth, per standard score of coverage, centrality and length.
+_GUESS = np.array([0.7, 0.2, 0.0])
+# One rubric item follows the answer's overall worth less closely.
+_RUBRIC_GUESS = 0.5 * _GUESS
+_BASIS_SIZE = 3
+
+
+@dataclass(frozen=True)
+class Output:
+    """One thing that is predicted: the score, or one rubric item."""
+
+    fit: ordinal.Fit
+    values: Floats  # of its levels
+    guess: Floats
+    marked: Ints  # (m,) the level of each mark
+
+
+@dataclass(frozen=True)
+class Belief:
+    """About one output, for n answers and m marks."""
+
+    mean: Floats  # (n,)
+    spread: Floats  # (n,)
+    covariance: Floats  # (m, n) with the marks
+    influence: Floats  # (m, n) the weight of each mark in each mean
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """For every item of the cohort."""
+
+    means: Floats  # (outputs, items)
+    spreads: Floats  # (outputs, items)
+    basis: Ints  # (items, 3) positions in `Model.evidence`, the weightiest first; -1 for none
+    traits: Floats  # (3, items)
+
+
+class Model:
+    """One Gaussian process for the score or, given rubric marks, one for each item."""
+
+    def __init__(
+        self, space: Space, scheme: Scheme, labels: Sequence[Label], examples: Sequence[Example]
+    ) -> None:
+        self.space = space
+        self.scheme = scheme
+        # On a rubric question a bare score does not say which items were met.
+        evidence: list[Label | Example] = [*examples, *labels]
+        self.by_rubric = bool(scheme.items) and (not evidence or any(e.met for e in evidence))
+        usable = [e for e in evidence if e.met or not self.by_rubric]
+        self.is_sampled = len(usable) > MAX_MARKS
+        if self.is_sampled:
+            usable = [usable[i] for i in np.linspace(0, len(usable) - 1, MAX_MARKS).astype(int)]
+        # In a fixed order, so that the order of marking cannot move a score by rounding.
+        own = sorted((e for e in usable if isinstance(e, Label)), key=lambda label: label.item)
+        outside = [e for e in usable if isinstance(e, Example)]
+        self.evidence: list[Label | Example] = [*own, *outside]
+        self.labels = own
+        self._marked = space.view(
+            np.array([label.item for label in own], dtype=np.int64),
+            [example.text for example in outside],
+            np.array([example.vector for example in outside]),
+        )
+        kernels = space.kernels(self._marked, self._marked)
+
+        def output(values: Floats, guess: Floats, levels: Ints) -> Output:
+            fit = ordinal.fit(kernels, guess @ self._marked.traits, levels, len(values), _PRIOR)
+            return Output(fit, values, guess, levels)
+
+        self.levels = nearest_level(np.array([e.score for e in self.evidence]), scheme.scale)
+        if self.by_rubric:
+            met = np.array([e.met for e in self.evidence], dtype=np.int64)
+            met = met.reshape(-1, len(scheme.items))
+            self.outputs = [output(np.array([0.0, 1.0]), _RUBRIC_GUESS, item) for item in met.T]
+        else:
+            self.outputs = [output(scheme.scale, _GUESS, self.levels)]
+
+    def believe(self, view: View) -> list[Belief]:
+        """One belief per output."""
+        kernels = self.space.kernels(self._marked, view)
+        beliefs = []
+        for output in self.outputs:
+            fit = output.fit
+            covariance = np.tensordot(fit.weights.astype(np.float32), kernels, 1)
+            covariance = covariance.astype(np.float64) + ordinal.LEVEL_VARIANCE
+            influence = fit.precision @ covariance
+            before = fit.weights @ view.variances + ordinal.LEVEL_VARIANCE
+            variance = np.maximum(before - (influence * covariance).sum(axis=0), 1e-6)
+            mean = output.guess @ view.traits + fit.pull @ covariance
+            beliefs.append(Belief(mean, fit.spread(variance), covariance, influence))
+        return beliefs
+
+    def predict(self) -> Prediction:
+        means, spreads, bases, traits = [], [], [], []
+        for view in self.space.views():
+            beliefs = self.believe(view)
+            means.append([belief.mean for belief in beliefs])
+            spreads.append([belief.spread for belief in beliefs])
+            influence = np.sum([belief.influence for belief in beliefs], axis=0).T
+            basis = np.argsort(-influence, axis=1, kind="stable")[:, :_BASIS_SIZE]
+            basis[:, 1:][np.take_along_axis(influence, basis, axis=1)[:, 1:] <= 0] = -1
+            bases.append(basis)
+            traits.append(view.traits)
+        return Prediction(np.hstack(means), np.hstack(spreads), np.vstack(bases), np.hstack(traits))

@@ -1,0 +1,170 @@
+"""Fits an ordinal Gaussian process to marks, by expectation propagation.
+
+Each answer has a hidden worth, and the teacher's score says between which two cuts it lies
+(Chu and Ghahramani, 2005). Worth is a prior guess, plus a weighted sum of kernels, plus noise.
+The weights and the cuts are learned from the marks.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import lapack
+from scipy.optimize import minimize
+from scipy.special import ndtr, ndtri
+
+from eshkol_clusterer.arrays import Floats, Ints
+from eshkol_common.cancellation import checkpoint
+
+LEVEL_VARIANCE = 0.2  # of the class as a whole
+PRIOR_NOISE = 0.03
+_SLIP = 0.005  # the chance that a mark has nothing to do with the answer
+_BLUR = 0.01  # added to each variance, so that no cut is ever razor sharp
+_PSEUDO_MARKS = 7.0  # spread over the levels, so that an unused one keeps some room
+_WEIGHT_SPREAD = 1.5  # of the log weights, before any marks
+_WEIGHT_BOUNDS = (-8.0, 3.0)  # logs; all-equal marks would otherwise drive them to nothing
+_MAX_MARKS_FOR_WEIGHTS = 250
+_FAR = 50.0
+
+
+@dataclass(frozen=True)
+class Fit:
+    """For m marks, k kernels and a scale of l levels."""
+
+    weights: Floats  # (k,)
+    noise: float
+    cuts: Floats  # (l - 1,)
+    precision: Floats  # (m, m) inverse of the marks' covariance
+    pull: Floats  # (m,) an answer's mean is its guess plus its covariance with the marks times this
+    held_out: Floats  # (m, l) each marked answer's chances of each level, given the other marks
+
+    def spread(self, variance: Floats) -> Floats:
+        """The standard deviation of worth as the teacher will see it."""
+        return np.sqrt(variance + self.noise + _BLUR)
+
+
+def density(x: Floats) -> Floats:
+    return np.asarray(np.exp(-0.5 * x * x) / np.sqrt(2 * np.pi))
+
+
+def chances(mean: Floats, spread: Floats, cuts: Floats) -> Floats:
+    """(n, levels) the probability of each level."""
+    below = ndtr((cuts - mean[:, None]) / spread[:, None])
+    return np.asarray(np.diff(below, axis=1, prepend=0, append=1))
+
+
+def fit(kernels: Floats, guess: Floats, levels: Ints, level_count: int, prior: Floats) -> Fit:
+    """Fit to `levels` (m,), given `kernels` (k, m, m) and their `prior` weights (k,)."""
+    size = len(levels)
+    shares = np.bincount(levels, minlength=level_count) + _PSEUDO_MARKS / level_count
+    cuts = ndtri(np.cumsum(shares / shares.sum())[:-1])
+    expected = np.log(np.append(prior, PRIOR_NOISE))
+    if not size:
+        return Fit(prior, PRIOR_NOISE, cuts, np.zeros((0, 0)), guess, np.zeros((0, level_count)))
+    logs = expected
+    sample = np.unique(np.linspace(0, size - 1, min(size, _MAX_MARKS_FOR_WEIGHTS)).astype(int))
+    sampled = np.ascontiguousarray(kernels[:, sample][:, :, sample], dtype=np.float64)
+    # Each mark stands in as a Gaussian reading of worth, with this precision and scaled mean.
+    sure, scaled = np.full(size, 1e-3), np.zeros(size)
+    for sweeps in (6, 4, 4):
+        if sweeps != 6:
+            residual = (scaled / sure - guess)[sample]
+            logs = _learn_weights(sampled, residual, 1 / sure[sample], logs, expected)
+        weights = np.exp(logs)
+        covariance = np.tensordot(weights[:-1], kernels, 1) + LEVEL_VARIANCE
+        covariance.flat[:: size + 1] += weights[-1]
+        for sweep in range(sweeps + 1):
+            checkpoint()
+            precision, _ = _invert(covariance + np.diag(1 / sure))
+            pull = precision @ (scaled / sure - guess)
+            variance = np.maximum(1 / precision.diagonal() - 1 / sure, 1e-6)
+            mean = scaled / sure - pull / precision.diagonal()
+            if sweep == 2:
+                cuts = _learn_cuts(levels, mean, np.sqrt(variance + _BLUR), cuts)
+            if sweep < sweeps:
+                new_sure, new_scaled = _match_moments(levels, mean, variance, cuts)
+                # Damped, because every mark is updated at once.
+                sure, scaled = 0.6 * new_sure + 0.4 * sure, 0.6 * new_scaled + 0.4 * scaled
+    held_out = chances(mean, np.sqrt(variance + _BLUR), cuts)
+    return Fit(weights[:-1], float(weights[-1]), cuts, precision, pull, held_out)
+
+
+def _invert(matrix: Floats) -> tuple[Floats, float]:
+    """The inverse of a covariance matrix, and half its log determinant."""
+    factor, failed = lapack.dpotrf(matrix, lower=1)
+    jitter = 1e-4
+    while failed:  # kernels are float32, so near-equal answers can leave it barely indefinite
+        factor, failed = lapack.dpotrf(matrix + jitter * np.eye(len(matrix)), lower=1)
+        jitter *= 10
+    inverse, _ = lapack.dpotri(factor, lower=1)
+    return inverse + np.tril(inverse, -1).T, float(np.log(factor.diagonal()).sum())
+
+
+def _bounds(levels: Ints, mean: Floats, spread: Floats, cuts: Floats) -> tuple[Floats, Floats]:
+    edges = np.concatenate([[-_FAR], cuts, [_FAR]])
+    return (edges[levels] - mean) / spread, (edges[levels + 1] - mean) / spread
+
+
+def _match_moments(
+    levels: Ints, mean: Floats, variance: Floats, cuts: Floats
+) -> tuple[Floats, Floats]:
+    """The Gaussian readings that move each held-out belief just as its mark does."""
+    spread = np.sqrt(variance + _BLUR)
+    low, high = _bounds(levels, mean, spread, cuts)
+    mass = ndtr(high) - ndtr(low) + _SLIP / (len(cuts) + 1)
+    slope = (density(low) - density(high)) / mass / spread
+    bend = slope**2 + (high * density(high) - low * density(low)) / mass / spread**2
+    bend = np.minimum(np.maximum(bend, 0.01), 0.999 / variance)
+    rest = 1 - variance * bend
+    return bend / rest, (slope + mean * bend) / rest
+
+
+def _learn_weights(
+    kernels: Floats, residual: Floats, own_variance: Floats, start: Floats, expected: Floats
+) -> Floats:
+    """Log weights, then log noise, by marginal likelihood under a log-normal prior."""
+    size = len(residual)
+    flat = kernels.reshape(len(kernels), -1)
+
+    def cost(logs: Floats) -> tuple[float, Floats]:
+        weights = np.exp(logs)
+        covariance = (weights[:-1] @ flat).reshape(size, size) + LEVEL_VARIANCE
+        covariance.flat[:: size + 1] += weights[-1] + own_variance
+        precision, half_log = _invert(covariance)
+        pull = precision @ residual
+        excess = precision - np.outer(pull, pull)
+        gradient = 0.5 * weights * np.append(flat @ excess.ravel(), excess.trace())
+        drift = (logs - expected) / _WEIGHT_SPREAD
+        total = 0.5 * float(residual @ pull + drift @ drift) + half_log
+        return total, gradient + drift / _WEIGHT_SPREAD
+
+    return _minimise(cost, start, [_WEIGHT_BOUNDS] * len(start))
+
+
+def _learn_cuts(levels: Ints, mean: Floats, spread: Floats, start: Floats) -> Floats:
+    """The cuts that make the marks likeliest when each is held out."""
+    count = len(start) + 1
+    votes = np.append(np.ones(len(levels)), np.full(count, _PSEUDO_MARKS / count))
+    levels = np.append(levels, np.arange(count))
+    mean, spread = np.append(mean, np.zeros(count)), np.append(spread, np.ones(count))
+
+    def unpack(packed: Floats) -> Floats:  # the first cut, then the logs of the gaps
+        return np.cumsum(np.append(packed[0], np.exp(packed[1:])))
+
+    def cost(packed: Floats) -> tuple[float, Floats]:
+        low, high = _bounds(levels, mean, spread, unpack(packed))
+        mass = ndtr(high) - ndtr(low) + 1e-9
+        rate = votes / spread / mass
+        by_edge = np.bincount(levels + 1, rate * density(high), count + 1)
+        by_edge -= np.bincount(levels, rate * density(low), count + 1)
+        gradient = np.cumsum(by_edge[-2:0:-1])[::-1] * np.append(1, np.exp(packed[1:]))
+        return -float(votes @ np.log(mass)), -gradient
+
+    packed = np.append(start[0], np.log(np.diff(start)))
+    return unpack(_minimise(cost, packed, [(-6, 6)] + [(-9, 2)] * (count - 2)))
+
+
+def _minimise(cost: object, start: Floats, bounds: Sequence[tuple[float, float]]) -> Floats:
+    options = {"maxiter": 10, "ftol": 1e-4}
+    found = minimize(cost, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options)
+    return np.asarray(found.x)

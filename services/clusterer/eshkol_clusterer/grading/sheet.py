@@ -1,0 +1,71 @@
+"""From scores per item to a score, a group and feedback per answer."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from eshkol_clusterer.arrays import Bools, Floats, Ints
+from eshkol_clusterer.clustering import feedback, groups
+from eshkol_clusterer.cohort import BLANK
+from eshkol_clusterer.features.layout import coordinates
+from eshkol_clusterer.grading import grader
+from eshkol_clusterer.grading.paper.plan import Plan
+from eshkol_clusterer.notices import Kind, Notice
+from eshkol_clusterer.question import Question
+
+
+@dataclass(frozen=True)
+class Sheet:
+    scores: Floats
+    labels: Ints
+    met: Bools | None  # (answers, rubric items)
+    grouping: groups.Grouping
+    given: feedback.Delivery
+    notices: list[Notice]
+    items: grader.Scores | None  # None if every answer is blank
+
+
+def fill_sheet(question: Question, plan: Plan | None, group_count: int | None) -> Sheet:
+    cohort, marking, scheme = question.cohort, question.marking, question.need_scheme()
+    items = None
+    values: Floats = np.zeros(0)
+    met: Bools | None = np.zeros((0, len(scheme.items)), dtype=np.bool_) if scheme.items else None
+    grouping = groups.Grouping(np.zeros(0, dtype=np.int64), np.zeros((0, 0)), [])
+    if len(cohort):
+        items = grader.score(question, plan, marking.labels)
+        values, met = items.values, items.met
+        points = coordinates(items.model.space, items.prediction.means)
+        found = groups.within_scores(
+            points, cohort.counts, items.levels, group_count, question.seed
+        )
+        grouping = groups.describe(cohort, found, points, question.links, items.levels)
+    scores = cohort.spread(values, scheme.scale[0])
+    labels = cohort.spread(grouping.labels, -1)
+    if met is not None:
+        met = np.vstack([met, np.zeros(met.shape[1], dtype=np.bool_)])[cohort.item_of]
+
+    # A copy that was marked unlike its twins keeps its mark, and so cannot share their group.
+    apart: dict[tuple[int, float], int] = {}
+    for mark in marking.marks:
+        item = int(cohort.item_of[mark.row])
+        if item != BLANK and mark.score != scores[mark.row]:
+            labels[mark.row] = len(grouping.groups) + apart.setdefault(
+                (item, mark.score), len(apart)
+            )
+        scores[mark.row] = mark.score
+        if met is not None and mark.met:
+            met[mark.row] = mark.met
+    notices = [
+        Notice(
+            Kind.CONFLICTING_MARKS,
+            "Equal answers have conflicting marks, and each keeps its own: "
+            + ", ".join(
+                f"answer {question.ids[mark.row]} has {mark.score:g}" for mark in rivals[:10]
+            )
+            + ".",
+            tuple(mark.row for mark in rivals),
+        )
+        for rivals in marking.conflicts.values()
+    ]
+    given = feedback.deliver(question, grouping, labels, scores)
+    return Sheet(scores, labels, met, grouping, given, notices + given.notices, items)

@@ -1,0 +1,114 @@
+"""How far predicted scores can be trusted, and which of them to read."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import betaincinv, expit, log_expit, logit
+
+from eshkol_clusterer.arrays import Bools, Floats, Ints
+
+FEW_MARKS = 10
+# Without a target, a score that is less sure than this is flagged.
+DEFAULT_CONFIDENCE = 0.8
+# Suggested answers are harder than the rest, so the model overrates the noise. On average its
+# log odds of being right are too low by _SHIFT; from question to question by _SHIFT_SPREAD.
+_SHIFT = 0.2
+_SHIFT_SPREAD = 0.35
+_FEW_MARKS_SPREAD = 1.5
+_MAX_CONFIDENCE = 0.995  # a teacher marking the same answer twice does no better
+
+
+@dataclass(frozen=True)
+class Interval:
+    """A share, and its 90% interval."""
+
+    estimate: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Outlook:
+    """Expected figures for the predicted answers, per level of the scale."""
+
+    counts: Floats  # given this level
+    right: Floats  # given it, and deserving it
+    deserving: Floats
+    false_full_credit: float | None
+
+
+class Calibration:
+    """Corrects the model's odds by one unknown shift, learned from how it did on the marks."""
+
+    def __init__(self, claimed: Floats, right: Bools, *, varied: bool) -> None:
+        """`claimed` are held-out chances; `varied` says if the marks have more than one score."""
+        steps = np.linspace(-4, 4, 81)
+        evidence = len(claimed) if varied else min(len(claimed), FEW_MARKS) / 2
+        # With few marks even the cuts between scores are a guess, and the model is too sure.
+        doubt = 1 / (1 + (evidence / 6) ** 2)
+        self._shifts = _SHIFT - doubt + steps * (_SHIFT_SPREAD + _FEW_MARKS_SPREAD * doubt)
+        odds = _odds(claimed) + self._shifts[:, None]
+        # Held-out outcomes share their marks, so they count for less than independent ones.
+        fitness = 0.5 * log_expit(np.where(right, odds, -odds)).sum(axis=1) if varied else 0
+        logs = fitness - steps**2 / 2
+        self._belief = np.exp(logs - logs.max())
+        self._belief /= self._belief.sum()
+
+    def _by_shift(self, claimed: Floats) -> Floats:
+        return np.asarray(
+            np.minimum(expit(_odds(claimed) + self._shifts[:, None]), _MAX_CONFIDENCE)
+        )
+
+    def confidence(self, claimed: Floats) -> Floats:
+        return np.asarray(self._belief @ self._by_shift(claimed))
+
+    def agreement(self, claimed: Floats, counts: Floats) -> Interval:
+        """The share that is right, of `counts` answers per item. Copies stand or fall together."""
+        if not counts.sum():
+            return Interval(1, 1, 1)
+        shares = counts / counts.sum()
+        chances = self._by_shift(claimed)
+        means = chances @ shares
+        mean = float(self._belief @ means)
+        variance = self._belief @ ((means - mean) ** 2 + (chances * (1 - chances)) @ shares**2)
+        strength = max(mean * (1 - mean) / variance - 1, 1e-3)
+        low, high = betaincinv(mean * strength, (1 - mean) * strength, [0.05, 0.95])
+        half_answer = 0.5 / counts.sum()  # the share moves in whole answers
+        return Interval(
+            mean, max(min(low, mean) - half_answer, 0), min(max(high, mean) + half_answer, 1)
+        )
+
+
+def _odds(chances: Floats) -> Floats:
+    return np.asarray(logit(np.clip(chances, 1e-4, 1 - 1e-4)))
+
+
+def to_review(
+    confidence: Floats, counts: Floats, forced: Bools, total: int, target: float | None
+) -> Bools:
+    """The items to read, besides `forced`, so that `target` of all `total` scores are right."""
+    if target is None:
+        return (counts > 0) & (confidence < DEFAULT_CONFIDENCE)
+    errors = np.where(forced, 0, counts * (1 - confidence))
+    order = np.argsort(-errors, kind="stable")
+    left_before = np.cumsum(errors[order][::-1])[::-1]
+    chosen = np.zeros(len(errors), dtype=np.bool_)
+    chosen[order] = left_before > (1 - target) * total
+    return chosen & (errors > 0)
+
+
+def outlook(levels: Ints, chances: Floats, confidence: Floats, counts: Floats) -> Outlook:
+    """Spread each item's calibrated doubt over the other levels, and add up."""
+    size = chances.shape[1]
+    given = levels[:, None] == np.arange(size)
+    others = np.where(given, 0, chances + 1e-9)
+    truth = given * confidence[:, None]
+    truth += others * ((1 - confidence) / others.sum(axis=1))[:, None]
+    deserve_less = counts * (1 - truth[:, -1])
+    wrongly_full = deserve_less[given[:, -1]].sum()
+    return Outlook(
+        counts=np.bincount(levels, counts, size),
+        right=np.bincount(levels, counts * confidence, size),
+        deserving=counts @ truth,
+        false_full_credit=float(wrongly_full / deserve_less.sum()) if counts.sum() else None,
+    )

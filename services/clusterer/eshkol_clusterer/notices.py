@@ -1,0 +1,22 @@
+"""Things that a reply must say besides its result."""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+
+
+class Kind(Enum):
+    """Names match the API's NoticeKind."""
+
+    CONFLICTING_MARKS = auto()
+    SURPRISING_MARK = auto()
+    FEW_MARKS = auto()
+    APPROXIMATED = auto()
+    ADJUSTED = auto()
+    NOTE_WITHHELD = auto()
+
+
+@dataclass(frozen=True)
+class Notice:
+    kind: Kind
+    message: str  # never quotes an answer
+    rows: tuple[int, ...] = ()  # positions of the answers concerned

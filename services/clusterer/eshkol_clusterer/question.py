@@ -1,0 +1,38 @@
+"""Everything that a call says about one question, checked, and free of protobuf."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from eshkol_clusterer.arrays import Bools
+from eshkol_clusterer.cohort import Cohort
+from eshkol_clusterer.grading.marks import Example, Marking
+from eshkol_clusterer.grading.paper.plan import Link
+from eshkol_clusterer.grading.scheme import Scheme
+from eshkol_common.errors import InputError
+
+
+@dataclass(frozen=True)
+class GroupNote:
+    row: int
+    name: str
+    feedback: str
+    score: float | None  # the answer's, when the note was written
+
+
+@dataclass(frozen=True)
+class Question:
+    ids: Sequence[str]
+    cohort: Cohort
+    truncated: Bools  # per answer
+    scheme: Scheme | None
+    marking: Marking
+    examples: Sequence[Example]
+    links: Sequence[Link]  # between items
+    notes: Sequence[GroupNote]
+    prompt: str
+    seed: int
+
+    def need_scheme(self) -> Scheme:
+        if self.scheme is None:
+            raise InputError("the question needs a scale or a rubric")
+        return self.scheme
