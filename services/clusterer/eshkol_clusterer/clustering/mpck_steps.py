@@ -58,17 +58,30 @@ class Problem:
         if not len(self.linked):
             return chosen
         cost = (self.points[self.linked] @ scaled + offset) * self.counts[self.linked, None]
-        # A must-link costs the same in every cluster but its partner's: a reward for that one.
-        signed = np.where(self.links.together, -1, 1) * self.penalties(metric)
-        pull, partner, starts = signed[self._link_at], self._partner, self._starts.tolist()
-        spare = len(means)  # the bin for partners that have no cluster yet
-        current = np.where(labels[self.linked] < 0, spare, labels[self.linked])
-        for point in order.tolist():
-            own = slice(starts[point], starts[point + 1])
-            extra = np.bincount(current[partner[own]], pull[own], spare + 1)
-            current[point] = (cost[point] + extra[:spare]).argmin()
-        chosen[self.linked] = current
+        chosen[self.linked] = self._take_turns(cost, labels[self.linked], metric, order)
         return chosen
+
+    def _take_turns(self, cost: Floats, labels: Ints, metric: Floats, order: Ints) -> list[int]:
+        """Move each linked point in turn. `cost` (linked, k) is without the penalties.
+
+        Few points move after the first rounds, so penalties are updated only when one does.
+        """
+        # A must-link costs the same in every cluster but its partner's: a reward for that one.
+        pull = (np.where(self.links.together, -1, 1) * self.penalties(metric))[self._link_at]
+        cost = cost.copy(order="C")
+        cells, partner_rows = cost.reshape(-1), self._partner * cost.shape[1]
+        held = np.repeat(labels, np.diff(self._starts))
+        np.add.at(cells, partner_rows + np.maximum(held, 0), np.where(held < 0, 0, pull))
+        current: list[int] = labels.tolist()
+        for point in order.tolist():
+            best = int(cost[point].argmin())
+            if best != current[point]:
+                own = slice(self._starts[point], self._starts[point + 1])
+                if current[point] >= 0:
+                    np.subtract.at(cells, partner_rows[own] + current[point], pull[own])
+                np.add.at(cells, partner_rows[own] + best, pull[own])
+                current[point] = best
+        return current
 
     def means(self, labels: Ints, previous: Floats) -> Floats:
         """Each cluster's weighted mean (k, d). An empty cluster stays where it was."""
