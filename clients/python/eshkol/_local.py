@@ -13,6 +13,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from eshkol._calls import Server
+from eshkol.cache import cache_file
 from eshkol.errors import StartError
 from eshkol_common.models import choose_model
 
@@ -21,12 +22,6 @@ _NEEDS = {"embedder": ("torch", "transformers"), "clusterer": ("faiss", "sklearn
 _INHERITED = {"DEVICE", "PRECISION", "THREADS", "BATCH_TOKENS", "CACHE_MB", "LOG_LEVEL"}
 _MAX_SOCKET_FOLDER = 60  # a socket's whole path may have about 100 bytes
 _log = logging.getLogger("eshkol")
-
-
-def cache_file() -> Path:
-    """Where local mode keeps the vectors that it has computed."""
-    base = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
-    return Path(os.environ.get("ESHKOL_CACHE_DIR") or Path(base, "eshkol")) / "vectors.sqlite"
 
 
 class LocalServers:

@@ -96,8 +96,8 @@ class Model:
         beliefs = []
         for output in self.outputs:
             fit = output.fit
-            covariance = np.tensordot(fit.weights.astype(np.float32), kernels, 1)
-            covariance = covariance.astype(np.float64) + ordinal.LEVEL_VARIANCE
+            blended = np.tensordot(fit.weights.astype(np.float32), kernels, 1)
+            covariance = blended.astype(np.float64) + ordinal.LEVEL_VARIANCE
             influence = fit.precision @ covariance
             before = fit.weights @ view.variances + ordinal.LEVEL_VARIANCE
             variance = np.maximum(before - (influence * covariance).sum(axis=0), 1e-6)

@@ -11,8 +11,7 @@ from eshkol_clusterer.grading.model import Belief, Model, Output
 from eshkol_common.cancellation import checkpoint
 
 # What settling an answer's own score is worth, beside what its mark teaches about the others.
-_OWN_WORTH = 1.5
-_FOCUS = 1.0
+_OWN_WORTH = 0.7
 
 
 class _Gains:
@@ -33,8 +32,8 @@ class _Gains:
         gaps = np.diff(output.values) / np.ptp(output.values)
         # Doubt about an answer's worth matters only as far as it can move the score.
         slope = at_cuts @ gaps / belief.spread
-        # Between the slope and its square, since the slopes are themselves only estimates.
-        stakes = slope**_FOCUS * np.mean(slope**2) / (np.mean(slope**_FOCUS) + 1e-12)
+        # In proportion to the slope, not its square, since the slopes are only estimates.
+        stakes = slope * np.mean(slope**2) / (np.mean(slope) + 1e-12)
         self._stakes = (counts * stakes).astype(np.float32)
         # A mark that is all but certain in advance reveals little of the answer's worth.
         steps = np.diff(at_cuts, axis=1, prepend=0, append=0)

@@ -1,0 +1,35 @@
+"""The list of commands, and the one place where errors become messages."""
+
+import typer
+
+from eshkol import EshkolError
+from eshkol_cli.commands import grade, group, housekeeping, simulate
+from eshkol_cli.console import complain
+from eshkol_cli.files.records import FileError
+from eshkol_cli.flags import expand
+
+app = typer.Typer(
+    help="Group free-text answers, mark the few that matter, and carry the scores to the rest.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,  # they would print students' answers
+    rich_markup_mode=None,
+)
+for command in (
+    grade.grade,
+    group.group,
+    simulate.simulate,
+    housekeeping.questions,
+    housekeeping.serve,
+    housekeeping.clear_cache,
+):
+    app.command()(expand(command))
+
+
+def run() -> int:
+    try:
+        app(prog_name="eshkol")
+    except (EshkolError, FileError) as error:
+        complain(str(error))
+        return 1
+    return 0

@@ -1,0 +1,207 @@
+"""`eshkol grade`."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from eshkol import InputError, Plan
+from eshkol.results import Grades, Profiles
+from eshkol_cli import flags, summary, terminal
+from eshkol_cli.console import is_interactive, say, tell
+from eshkol_cli.files.cells import counted
+from eshkol_cli.files.gradebook import check_gradebook, write_gradebook
+from eshkol_cli.files.records import ClassFile, FileError, Outcome
+from eshkol_cli.files.writer import check_destination, write_outcomes
+from eshkol_cli.opening import connect, each, read
+from eshkol_cli.work import store
+from eshkol_cli.work.desk import Desk, Setup, open_desks, scale_of
+from eshkol_cli.work.outcomes import in_file_order, outcomes
+from eshkol_cli.work.scales import parse_rubric, parse_scale
+from eshkol_common.text import duplicate_key
+
+# Flagged in the output. More than a terminal's round, since each costs a trip to a spreadsheet.
+_FIRST_ROUND = 20
+
+
+@dataclass(frozen=True)
+class Marking:
+    """How a question is marked."""
+
+    scale: flags.Scale = None
+    rubric: Annotated[
+        str | None, Option(help="Items to tick instead, as transport,energy=2.", metavar="ITEMS")
+    ] = None
+    target: Annotated[
+        float | None, Option(help="Flag what to read for this share of scores to be yours, as 0.9.")
+    ] = None
+    prompt: Annotated[str, Option(help="The question's wording, if the file lacks it.")] = ""
+    model_answer: Annotated[
+        list[str] | None, Option(help="An answer that earns full credit. Repeatable.")
+    ] = None
+    earlier: Annotated[Path | None, Option(help="A marked file from an earlier class.")] = None
+    groups: Annotated[int | None, Option(min=1, help="About how many groups to form.")] = None
+    marks_file: Annotated[
+        Path | None, Option(help="Where your work is kept; by default FILE.eshkol.json.")
+    ] = None
+    seed: flags.Seed = 0
+
+    def open(self, source: ClassFile, plan: Plan) -> list[Desk]:
+        """A desk per question, with the file's marks imported and any conflict reported."""
+        target = self.target / 100 if self.target and 50 <= self.target <= 100 else self.target
+        if target is not None and not 0 < target <= 1:
+            raise InputError(f"--target must be a share, such as 0.9, and is {target:g}")
+        earlier = read(self.earlier, flags.Reading()).rows if self.earlier else ()
+        earlier = [row for row in earlier if row.mark is not None and duplicate_key(row.answer)]
+        if self.earlier and not earlier:
+            raise FileError(f"{self.earlier} has no marked answers to learn from.")
+        setup = Setup(
+            scale=None if self.scale is None else parse_scale(self.scale),
+            rubric=None if self.rubric is None else parse_rubric(self.rubric),
+            target=target,
+            plan=plan,
+            seed=self.seed,
+            group_count=self.groups,
+            prompt=self.prompt,
+            model_answers=self.model_answer or (),
+            earlier=earlier,
+        )
+        desks = open_desks(
+            source, store.Store(self.marks_file or store.default_path(source)), setup
+        )
+        for desk in desks:
+            for note in desk.notes:
+                say(f"Question {desk.name}: {note}", "yellow")
+        return desks
+
+
+class Lms(StrEnum):
+    MOODLE = "moodle"
+    CANVAS = "canvas"
+
+
+@dataclass(frozen=True)
+class Returning:
+    """The file that takes the grades back to an LMS."""
+
+    gradebook: Annotated[Lms | None, Option(help="Also write this LMS's import file.")] = None
+    gradebook_file: Annotated[Path | None, Option(help="By default, beside the output.")] = None
+    grade_item: Annotated[str | None, Option(help="Its column; a new one by default.")] = None
+    include_unreviewed: Annotated[
+        bool, Option("--include-unreviewed", help="Put in scores that still need review.")
+    ] = False
+
+
+@dataclass(frozen=True)
+class _Result:
+    grades: Grades | None
+    to_mark: list[int]
+    profiles: Profiles | None
+
+
+def grade(
+    file: flags.File,
+    marking: Marking,
+    returning: Returning,
+    planning: flags.Planning,
+    reading: flags.Reading,
+    servers: flags.Servers,
+    output: flags.Output = None,
+    overwrite: flags.Overwrite = False,
+    no_input: Annotated[
+        bool, Option("--no-input", help="Ask for nothing, even in a terminal.")
+    ] = False,
+    spot_check: Annotated[
+        int, Option(min=0, help="Mark this many random answers, to measure agreement.")
+    ] = 0,
+    profiles: Annotated[int, Option(min=1, help="With a rubric: knowledge profiles to form.")] = 5,
+    method: flags.Method = "gaussian_process",
+    marks: Annotated[int | None, Option(min=1, help="The most to mark, per question.")] = None,
+) -> None:
+    """Mark a few answers, and carry the scores to the rest.
+
+    In a terminal it asks for marks, and saves each at once: run it again to carry on.
+    Otherwise it uses the marks in the file, and flags the rows to mark next.
+    """
+    source = read(file, reading)
+    output = output or file.with_name(f"{file.stem}.graded.csv")
+    check_destination(output, source)
+    book = returning.gradebook_file or output.with_name(f"{output.stem}.{returning.gradebook}.csv")
+    if returning.gradebook:
+        if book.resolve() == output.resolve():
+            raise FileError("--gradebook-file must not be the output. Give it another name.")
+        check_gradebook(book, returning.gradebook.value, source)
+    desks = marking.open(source, Plan(method, marks, **vars(planning)))
+    asks = is_interactive() and not no_input
+    with connect(servers, source) as connection:
+        for desk in desks:
+            desk.connection = connection
+        if asks:
+            terminal.take_marks(desks, spot_check)
+        results = each("Grading", lambda d: _finish(d, 0 if asks else spot_check, profiles), desks)
+    rows = in_file_order(
+        source,
+        (outcomes(d, r.grades, r.to_mark, r.profiles) for d, r in zip(desks, results, strict=True)),
+    )
+    for desk, result in zip(desks, results, strict=True):
+        _show(desk, result)
+    write_outcomes(output, rows, source, overwrite=overwrite)
+    say(f"\nWrote {output}.")
+    if desks[0].store.path.exists():
+        tell(f"Your marks are kept in {desks[0].store.path}.")
+    if any(result.to_mark for result in results):
+        say("To go on, fill in `mark` where `mark_next` has a number, and grade that file.")
+    if returning.gradebook:
+        _return(book, returning, rows, source, desks, overwrite)
+
+
+def _finish(desk: Desk, spot_checks: int, profile_count: int) -> _Result:
+    grades = desk.grade()
+    if spot_checks:
+        to_mark = desk.suggest(spot_checks, spot_check=True)
+    else:
+        wanted = _FIRST_ROUND
+        if grades and not desk.setup.plan.budget:
+            wanted = min(grades.remaining_marks, wanted)
+        to_mark = desk.suggest(wanted)
+    has_items = grades and any(answer.rubric is not None for answer in grades.answers)
+    return _Result(grades, to_mark, desk.question().profiles(profile_count) if has_items else None)
+
+
+def _show(desk: Desk, result: _Result) -> None:
+    say(f"\n{summary.title(desk.name, len(desk.rows))}", "bold")
+    if result.grades is None:
+        flagged = counted(len(result.to_mark), "answer")
+        say(f"No marks yet, so no scores. Flagged {flagged} to mark first.")
+        return
+    summary.show_grades(desk.rows, result.grades, desk.work().target)
+    if result.profiles:
+        summary.show_profiles(result.profiles)
+
+
+def _return(
+    path: Path,
+    returning: Returning,
+    rows: list[Outcome],
+    source: ClassFile,
+    desks: list[Desk],
+    overwrite: bool,
+) -> None:
+    assert returning.gradebook
+    # A scale that was only guessed from the marks may lack the true maximum.
+    maxima = {desk.name: scale[-1] for desk in desks if (scale := scale_of(desk.work()))}
+    written = write_gradebook(
+        path,
+        returning.gradebook.value,
+        rows,
+        source,
+        maxima,
+        item=returning.grade_item,
+        include_unreviewed=returning.include_unreviewed,
+        overwrite=overwrite,
+    )
+    say(f"Wrote {path}, with {counted(written.written, 'student')}.")
+    for note in written.notes:
+        say(note)

@@ -1,0 +1,47 @@
+"""The small commands."""
+
+from typing import Annotated
+
+from typer import Argument
+
+from eshkol import InputError
+from eshkol.cache import cache_file
+from eshkol_cli import flags
+from eshkol_cli.console import say, shorten, table
+from eshkol_cli.files.records import FileError
+from eshkol_cli.opening import read
+from eshkol_common.text import duplicate_key
+
+
+def questions(file: flags.File, reading: flags.Reading) -> None:
+    """List a file's questions."""
+    source = read(file, reading)
+    table(
+        ["Question", "Answers", "Different", "Blank", "Marked", "Wording"],
+        [
+            [
+                shorten(name, 40),
+                len(rows),
+                len({duplicate_key(row.answer) for row in rows} - {""}),
+                sum(not duplicate_key(row.answer) for row in rows),
+                sum(row.mark is not None for row in rows),
+                shorten(source.prompts.get(name, ""), 60),
+            ]
+            for name, rows in source.questions().items()
+        ],
+    )
+
+
+def serve(server: Annotated[str, Argument(help="embedder or clusterer.")]) -> None:
+    """Run a gRPC server. `eshkol serve embedder --help` lists its flags."""
+    # The entry point starts the two real servers before typer is even imported.
+    raise InputError(f"the server must be embedder or clusterer, and is {server!r}")
+
+
+def clear_cache() -> None:
+    """Delete the vectors that local mode has kept on disk."""
+    try:
+        cache_file().unlink(missing_ok=True)
+    except OSError as error:
+        raise FileError(f"Cannot delete {cache_file()}: {error.strerror}.") from None
+    say(f"Cleared {cache_file()}.")

@@ -1,0 +1,60 @@
+"""What the terminal shows. Results go to standard output, and all else to standard error."""
+
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+
+from rich import box
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
+from rich.table import Table
+
+# Students write "[b]" and ":)" too, so nothing is read as markup.
+out = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
+err = Console(markup=False, emoji=False, highlight=False, soft_wrap=True, stderr=True)
+
+_CONTROLS = {code: " " for code in (*range(32), *range(127, 160)) if code != ord("\n")}
+
+
+def printable(text: str) -> str:
+    """Text from a file, with no character that a terminal would obey."""
+    return text.translate(_CONTROLS)
+
+
+def shorten(text: str, length: int) -> str:
+    text = " ".join(printable(text).split())
+    return text if len(text) <= length else text[: length - 3] + "..."
+
+
+def say(text: str = "", style: str | None = None) -> None:
+    out.print(printable(text), style=style)
+
+
+def tell(text: str) -> None:
+    err.print(printable(text), style="dim")
+
+
+def complain(text: str) -> None:
+    err.print(f"Error: {printable(text)}", style="red")
+
+
+def table(headers: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+    shown = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
+    for header in headers:
+        shown.add_column(header, overflow="fold")
+    for row in rows:
+        shown.add_row(*(printable(str(cell)) for cell in row))
+    out.print(shown, soft_wrap=False)
+
+
+def is_interactive() -> bool:
+    return bool(sys.stdin and sys.stdin.isatty() and sys.stdout.isatty())
+
+
+@contextmanager
+def progress(title: str, total: int) -> Iterator[Callable[..., None]]:
+    """A bar, on a terminal only. Yields rich's `update`, which takes advance= or completed=."""
+    columns = (TextColumn(title), BarColumn(), MofNCompleteColumn(), TimeRemainingColumn())
+    with Progress(*columns, console=err, transient=True, disable=not err.is_terminal) as bar:
+        task = bar.add_task(title, total=total)
+        yield lambda **change: bar.update(task, **change)

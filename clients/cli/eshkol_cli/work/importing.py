@@ -1,0 +1,84 @@
+"""Brings a file's `mark` and `feedback` cells into the marks file, and reports each conflict."""
+
+from collections.abc import Iterator, Sequence
+
+from eshkol_cli.files.records import Row
+from eshkol_cli.work.record import Cells, Mark, Note, QuestionWork, id_in, reference
+
+
+def import_cells(work: QuestionWork, rows: Sequence[Row], file_name: str) -> Iterator[str]:
+    """An edited cell wins. A cell that has not changed gives way to later work."""
+    seen = work.cells.setdefault(file_name, {})
+    for row in rows:
+        answer = reference(row)
+        cells = Cells(mark=row.mark, exported_mark=row.exported_mark, feedback=row.feedback)
+        before = seen.get(answer, Cells())
+        if cells.exported_mark != before.exported_mark:  # the output has been written anew
+            before = Cells(mark=cells.exported_mark, feedback=before.feedback)
+        yield from _import_mark(work, row, before.mark)
+        if row.feedback != before.feedback:
+            _import_feedback(work, row, before.feedback)
+        if answer in seen or cells != Cells():
+            seen[answer] = cells
+
+
+def _import_mark(work: QuestionWork, row: Row, before: float | None) -> Iterator[str]:
+    answer = reference(row)
+    saved = work.marks.get(answer)
+    score = saved.score if saved else None
+    if _same(row.mark, score):
+        return
+    withdrawn = saved is None and any(old.answer == answer for old in work.replaced)
+    conflict = f"Conflict on answer {row.id}: {row.place} has {_spell(row.mark)}"
+    if _same(row.mark, before) and (saved or withdrawn):
+        if row.mark is not None:
+            yield f"{conflict}, but you later gave it {_spell(score)}, which stands."
+        return
+    if saved and not _same(score, before):
+        if row.mark is None:
+            return
+        yield f"{conflict}, which replaces {_spell(score)} in the marks file."
+    if row.mark is None:
+        work.put(answer, None)
+        yield f"The mark on answer {row.id} was cleared in {row.place}, so it is withdrawn."
+    else:
+        earlier = saved or Mark(score=0, purpose=work.asked.pop(answer, "teacher_choice"))
+        work.put(answer, Mark(score=row.mark, feedback=earlier.feedback, purpose=earlier.purpose))
+
+
+def _import_feedback(work: QuestionWork, row: Row, before: str) -> None:
+    answer = reference(row)
+    saved, note = work.marks.get(answer), work.notes.get(answer, Note())
+    if row.exported_mark is not None:
+        # An output shows the feedback that reached a marked answer, which need not be its own.
+        known = {mark.feedback for mark in work.marks.values()}
+        known |= {other.feedback for other in work.notes.values()}
+        known |= {old.mark.feedback for old in work.replaced if old.answer == answer}
+        if row.feedback in known - {""}:
+            return
+    if saved and (row.feedback or saved.feedback == before):
+        work.put(answer, saved.model_copy(update={"feedback": row.feedback}))
+    elif row.feedback or note.feedback == before:
+        work.notes[answer] = note.model_copy(update={"feedback": row.feedback})
+
+
+def set_aside(work: QuestionWork, rows: Sequence[Row]) -> Iterator[str]:
+    """Report saved marks that fit no row. They stay in the file, should their answers return."""
+    present, ids = {reference(row) for row in rows}, {row.id for row in rows}
+    absent = [id_in(answer) for answer in work.marks if answer not in present]
+    changed = [name for name in absent if name in ids]
+    if changed:
+        yield (
+            f"Set aside the marks on {len(changed)} answers that have changed since they were "
+            f"marked: {', '.join(changed[:10])}."
+        )
+    if gone := len(absent) - len(changed):
+        yield f"Set aside the marks on {gone} answers that are not in this file."
+
+
+def _same(one: float | None, other: float | None) -> bool:
+    return one == other or (one is not None and other is not None and abs(one - other) < 1e-6)
+
+
+def _spell(mark: float | None) -> str:
+    return "no mark" if mark is None else f"the mark {mark:g}"

@@ -1,0 +1,58 @@
+"""Starts real servers on loopback, as `eshkol serve` does."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+import urllib.request
+from pathlib import Path
+
+from prometheus_client.parser import text_string_to_metric_families
+
+ESHKOL = [sys.executable, "-m", "eshkol_cli"]
+
+
+class Server:
+    """A context manager. `address` is where it listens, and `log()` all that it has written."""
+
+    def __init__(self, name, *flags, env=None):
+        handle, path = tempfile.mkstemp(suffix=".log")
+        self._log = Path(path)
+        defaults = ["--listen=127.0.0.1:0", "--metrics-listen=127.0.0.1:0"]
+        self.process = subprocess.Popen(
+            [*ESHKOL, "serve", name, *defaults, *map(str, flags)],
+            stderr=handle,
+            stdout=handle,
+            env={**os.environ, **(env or {})},
+        )
+        os.close(handle)
+
+    def __enter__(self):
+        while '"listening"' not in self.log():
+            assert self.process.poll() is None, self.log()
+            time.sleep(0.05)
+        line = next(line for line in self.log().splitlines() if '"listening"' in line)
+        self.address, self._metrics = (json.loads(line)[key] for key in ("address", "metrics"))
+        return self
+
+    def __exit__(self, *_):
+        self.process.kill()
+        self.process.wait()
+        self._log.unlink()
+
+    def log(self):
+        return self._log.read_text()
+
+    def metrics(self):
+        with urllib.request.urlopen(f"http://{self._metrics}/metrics") as reply:
+            return reply.read().decode()
+
+    def metric(self, name, **labels):
+        """The sum of the samples with this name and these labels."""
+        families = text_string_to_metric_families(self.metrics())
+        samples = [sample for family in families for sample in family.samples]
+        return sum(
+            s.value for s in samples if s.name == name and labels.items() <= s.labels.items()
+        )
