@@ -11,7 +11,8 @@ from google.protobuf.message import Message
 from google.protobuf.message_factory import GetMessageClass
 
 from eshkol_clusterer.api.decoding import read_question
-from eshkol_clusterer.api.vectors import VectorSource, read_answers
+from eshkol_clusterer.api.source import VectorSource
+from eshkol_clusterer.api.vectors import read_answers
 from eshkol_clusterer.question import Question
 from eshkol_common.errors import InputError
 from eshkol_common.gate import Handler

@@ -1,24 +1,14 @@
-"""Gets the answers' vectors: from the request, or else from the embedder."""
+"""Checks a request's answers and their vectors."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-import eshkol
 from eshkol.v1 import question_pb2 as pb
 from eshkol_clusterer.arrays import Bools, Floats
-from eshkol_clusterer.settings import ClustererSettings
-from eshkol_common.auth import Keys, tenant
-from eshkol_common.errors import (
-    BusyError,
-    InputError,
-    NotReadyError,
-    UnavailableError,
-    check_limit,
-)
+from eshkol_common.errors import InputError, check_limit
 from eshkol_common.limits import MAX_TEXT_CHARACTERS
-from eshkol_common.logs import request_id
 from eshkol_common.text import duplicate_key
 
 MAX_ANSWERS = 200_000
@@ -79,48 +69,3 @@ def read_answers(answers: Sequence[pb.Answer]) -> tuple[Answers, list[int]]:
         )
     truncated = np.array([answer.truncated for answer in answers], dtype=np.bool_)
     return Answers(ids, texts, vectors, truncated), missing
-
-
-class VectorSource:
-    """The embedder that this clusterer was given, if any. No request can name another."""
-
-    def __init__(self, settings: ClustererSettings) -> None:
-        self._client = None
-        if settings.embedder:
-            keys = Keys(settings.embedder_key_file) if settings.embedder_key_file else None
-
-            def metadata() -> dict[str, str]:
-                key = {"authorization": f"Bearer {keys.current()[0]}"} if keys else {}
-                return {"x-request-id": request_id.get(), "x-tenant": tenant.get(), **key}
-
-            tls = (settings.embedder_ca, settings.embedder_cert, settings.embedder_cert_key)
-            try:
-                self._client = eshkol.AsyncClient(
-                    embedder=settings.embedder,
-                    tls=eshkol.Tls(*tls) if any(tls) else None,
-                    metadata=metadata,
-                )
-            except eshkol.InputError as error:
-                raise InputError(str(error)) from None
-
-    async def fill(self, answers: Answers, missing: list[int]) -> Answers:
-        if not missing:
-            return answers
-        if self._client is None:
-            raise NotReadyError(
-                f"answer {answers.ids[missing[0]]!r} has no vector, and this clusterer has no "
-                "embedder: send vectors, or start it with --embedder"
-            )
-        try:
-            found = await self._client.embed([answers.texts[row] or "" for row in missing])
-        except eshkol.BusyError as error:
-            raise BusyError(str(error)) from None
-        except (eshkol.UnavailableError, eshkol.DeadlineError) as error:
-            raise UnavailableError(str(error)) from None
-        except eshkol.EshkolError as error:
-            raise NotReadyError(f"the clusterer could not get vectors: {error}") from None
-        vectors = np.zeros((len(answers.ids), found.vectors.shape[1]), dtype=np.float32)
-        vectors[missing] = found.vectors
-        truncated = answers.truncated.copy()
-        truncated[[missing[index] for index in found.truncated]] = True
-        return Answers(answers.ids, answers.texts, vectors, truncated)
