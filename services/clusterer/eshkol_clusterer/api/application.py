@@ -3,7 +3,7 @@
 from eshkol.v1 import clusterer_pb2
 from eshkol_clusterer.api import grading, grouping
 from eshkol_clusterer.api.dispatch import Dispatcher, in_parts
-from eshkol_clusterer.api.vectors import VectorSource
+from eshkol_clusterer.api.source import VectorSource
 from eshkol_clusterer.settings import ClustererSettings
 from eshkol_common.server import Application
 
