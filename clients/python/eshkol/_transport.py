@@ -3,14 +3,14 @@
 import asyncio
 import json
 import os
+import ssl
 import threading
 import time
 import uuid
-import weakref
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 import grpc
 from google.protobuf.message_factory import GetMessageClass
@@ -33,11 +33,14 @@ _OPTIONS = [
     ("grpc.keepalive_time_ms", 60_000),
     ("grpc.use_local_subchannel_pool", 1),
 ]
-_connected: "weakref.WeakSet[Transport]" = weakref.WeakSet()
+_LONGEST_SECONDS = 1e7  # gRPC reads a far greater timeout as one that has passed
 
 
 class Transport:
     """Channels are opened at first use, so a client may be made before a fork."""
+
+    # The process in which gRPC started. Its threads and locks outlive every channel.
+    _process: ClassVar[int | None] = None
 
     def __init__(
         self,
@@ -52,14 +55,13 @@ class Transport:
         if key and not (key.isascii() and key.isprintable()):
             raise InputError("the key must be printable ASCII, on one line")
         self.targets = {server: target for server, target in targets.items() if target}
-        self._timeout = timeout
+        self._timeout = timeout and min(timeout, _LONGEST_SECONDS)
         self._key = {"authorization": f"Bearer {key}"} if key else {}
         self._metadata = metadata or dict
         self._credentials = _credentials(tls) if tls else None
         self._channels: dict[Server, Any] = {}
         self._lock = threading.Lock()
         self._closed = False
-        self.process = 0
 
     def run(self, operation: Operation[T]) -> T:
         deadline = self._deadline()
@@ -96,8 +98,7 @@ class Transport:
     def close(self) -> Sequence[Any]:
         """Refuse further calls, and hand over the channels to be closed."""
         self._closed = True
-        _connected.discard(self)
-        return list(self._channels.values()) if self.process == os.getpid() else []
+        return list(self._channels.values()) if self._process == os.getpid() else []
 
     def _deadline(self) -> float | None:
         return self._timeout and time.monotonic() + self._timeout
@@ -121,9 +122,9 @@ class Transport:
     def _begin(self, call: Call, deadline: float | None) -> tuple[Attempts, Mapping[str, str]]:
         if call.server not in self.targets:
             raise NotReadyError(f"this client has no {call.server}: pass {call.server}=TARGET")
-        if any(other.process != os.getpid() for other in _connected):
+        if self._process not in (None, os.getpid()):
             raise EshkolError(
-                "this process was forked while its parent had a Client connected, and gRPC would "
+                "this process was forked after its parent had used a Client, and gRPC would "
                 "hang: connect only after the fork, or use the 'spawn' start method"
             )
         headers = {"x-request-id": uuid.uuid4().hex, **self._key, **self._metadata()}
@@ -145,14 +146,13 @@ class Transport:
             if self._closed:
                 raise EshkolError("this client is closed")
             if server not in self._channels:
+                Transport._process = os.getpid()
                 target = self.targets[server]
                 # A local server's socket is private already, and has no certificate.
                 if self._credentials and not target.startswith("unix:"):
                     self._channels[server] = api.secure_channel(target, self._credentials, _OPTIONS)
                 else:
                     self._channels[server] = api.insecure_channel(target, _OPTIONS)
-                self.process = os.getpid()
-                _connected.add(self)
             return self._channels[server]
 
 
@@ -161,6 +161,14 @@ def _credentials(tls: Tls) -> grpc.ChannelCredentials:
         raise InputError("mutual TLS needs both a certificate and its key")
     try:
         files = [Path(path).read_bytes() if path else None for path in (tls.ca, tls.key, tls.cert)]
+        # gRPC would report a bad file only as a failure to connect.
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        if tls.ca:
+            context.load_verify_locations(tls.ca)
+        if tls.cert:
+            context.load_cert_chain(tls.cert, tls.key, password="")
+    except ssl.SSLError as error:
+        raise InputError(f"the TLS files are not matching, unencrypted PEM: {error}") from None
     except OSError as error:
         raise InputError(f"cannot read {error.filename}: {error.strerror}") from None
     return grpc.ssl_channel_credentials(*files)

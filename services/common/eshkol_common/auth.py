@@ -2,9 +2,9 @@
 
 import hashlib
 import hmac
+import logging
 import ssl
 import time
-from contextlib import suppress
 from contextvars import ContextVar
 from pathlib import Path
 
@@ -18,6 +18,7 @@ from eshkol_common.settings import ServerSettings
 tenant: ContextVar[str] = ContextVar("tenant", default="")
 
 _REREAD_SECONDS = 2
+_log = logging.getLogger("eshkol")
 
 
 def read_keys(path: Path) -> list[str]:
@@ -40,8 +41,10 @@ class Keys:
     def current(self) -> list[str]:
         if time.monotonic() - self._read_at > _REREAD_SECONDS:
             self._read_at = time.monotonic()
-            with suppress(OSError, InputError):  # a file caught half written locks nobody out
+            try:
                 self._keys = read_keys(self._path)
+            except (OSError, InputError) as error:  # a file caught half written locks nobody out
+                _log.warning("keeping the keys read before: %s", error)
         return self._keys
 
     def identify(self, authorization: str) -> str | None:

@@ -19,12 +19,18 @@ from eshkol_common import errors, metrics
 from eshkol_common.auth import Keys, tenant
 from eshkol_common.cancellation import caller_waits
 from eshkol_common.logs import request_id
+from eshkol_common.settings import ServerSettings
 
 MAX_MESSAGE_BYTES = 64 << 20
 MAX_STREAM_BYTES = 1 << 30
 
 Handler = Callable[[Any], Awaitable[Message]]
 Context = grpc.aio.ServicerContext[bytes, bytes]
+
+
+class _StalledError(Exception):
+    pass
+
 
 _CODES: dict[type[BaseException], grpc.StatusCode] = {
     errors.InputError: grpc.StatusCode.INVALID_ARGUMENT,
@@ -34,6 +40,7 @@ _CODES: dict[type[BaseException], grpc.StatusCode] = {
     errors.UnavailableError: grpc.StatusCode.UNAVAILABLE,
     errors.AbandonedError: grpc.StatusCode.CANCELLED,
     errors.WrongKeyError: grpc.StatusCode.UNAUTHENTICATED,
+    _StalledError: grpc.StatusCode.DEADLINE_EXCEEDED,
 }
 _SAFE_ID = re.compile(r"[\w.-]{1,64}", re.ASCII)
 _log = logging.getLogger("eshkol")
@@ -46,9 +53,11 @@ class Gate:
     a call is admitted before its body is read, and overload costs no memory.
     """
 
-    def __init__(self, keys: Keys | None, max_calls: int) -> None:
-        self._keys = keys
-        self._max_calls = max_calls
+    def __init__(self, settings: ServerSettings) -> None:
+        self._keys = Keys(settings.keys_file) if settings.keys_file else None
+        self._max_calls = settings.max_calls
+        self._read_seconds = settings.read_seconds
+        metrics.MAX_CALLS.set(settings.max_calls)
         self._calls = 0
         self._bytes = 0
 
@@ -61,7 +70,9 @@ class Gate:
     def _guard(
         self, method: MethodDescriptor, handler: Handler
     ) -> "grpc.RpcMethodHandler[Any, Any]":
-        metrics.CALLS.labels(method.name, "OK")
+        # Prometheus cannot see the first rise of a series that did not start at zero.
+        for known in {grpc.StatusCode.OK, grpc.StatusCode.INTERNAL, *_CODES.values()}:
+            metrics.CALLS.labels(method.name, known.name)
         metrics.CALL_SECONDS.labels(method.name)
 
         async def call(parts: AsyncIterator[bytes], context: Context) -> bytes:
@@ -74,8 +85,8 @@ class Gate:
                 self._identify(headers, context)
                 reply = await self._admit(method, handler, parts)
                 context.set_trailing_metadata(trailers)
-                code = grpc.StatusCode.OK
-                return reply.SerializeToString()
+                packed, code = reply.SerializeToString(), grpc.StatusCode.OK
+                return packed
             except Exception as error:
                 code, detail = _status(error)
                 if isinstance(error, errors.BusyError):
@@ -106,7 +117,7 @@ class Gate:
         self._calls += 1
         metrics.ACTIVE_CALLS.inc()
         try:
-            async for part in parts:
+            async for part in _in_time(parts, self._read_seconds):
                 size += len(part)
                 self._bytes += len(part)
                 errors.check_limit("bytes in the request", size, MAX_STREAM_BYTES)
@@ -122,6 +133,20 @@ class Gate:
             self._calls -= 1
             self._bytes -= size
             metrics.ACTIVE_CALLS.dec()
+
+
+async def _in_time(parts: AsyncIterator[bytes], seconds: float) -> AsyncIterator[bytes]:
+    """A sender that has stalled must not keep its place for ever."""
+    deadline = asyncio.get_running_loop().time() + seconds
+    while True:
+        try:
+            async with asyncio.timeout_at(deadline):
+                part = await anext(parts, None)
+        except TimeoutError:
+            raise _StalledError(f"the request took over {seconds:g} seconds to arrive") from None
+        if part is None:
+            return
+        yield part
 
 
 def _merge(request: Message, part: bytes) -> None:

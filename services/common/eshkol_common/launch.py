@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import signal
 import sys
 import threading
 from collections.abc import Callable, Sequence
@@ -36,6 +37,8 @@ def launch(
         flag = "".join(f"--{str(part).replace('_', '-')}: " for part in fault["loc"][:1])
         print(f"Error: {flag}{fault['msg'].removeprefix('Value error, ')}", file=sys.stderr)
         return 2
+    # A container's first process ignores signals that it does not handle, as while a model loads.
+    signal.signal(signal.SIGTERM, lambda *_: os._exit(0))
     logs.configure(settings.log_level)
     cpu.limit_pools(settings.threads or cpu.usable_cpus())
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")

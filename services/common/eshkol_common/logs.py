@@ -14,7 +14,7 @@ class JsonFormatter(logging.Formatter):
         entry = {
             "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
             "level": record.levelname.lower(),
-            "message": record.getMessage(),
+            "message": _message(record),
             **getattr(record, "fields", {}),
         }
         if request_id.get():
@@ -25,6 +25,13 @@ class JsonFormatter(logging.Formatter):
             frames = traceback.extract_tb(record.exc_info[2])
             entry["stack"] = [f"{frame.filename}:{frame.lineno}" for frame in frames]
         return json.dumps(entry)
+
+
+def _message(record: logging.LogRecord) -> str:
+    if record.name.partition(".")[0] == "eshkol":
+        return record.getMessage()
+    # Another library's words may quote an answer, as asyncio's do when it prints an exception.
+    return f"{record.name} logged an error at {record.pathname}:{record.lineno}"
 
 
 def configure(level: str) -> logging.Logger:

@@ -10,6 +10,7 @@ SECONDS = (0.005, 0.025, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 120, 600)
 CALLS = Counter("eshkol_calls", "Finished calls", ["method", "code"])
 CALL_SECONDS = Histogram("eshkol_call_seconds", "Time per call", ["method"], buckets=SECONDS)
 ACTIVE_CALLS = Gauge("eshkol_active_calls", "Calls in progress")
+MAX_CALLS = Gauge("eshkol_max_calls", "The limit on calls in progress")
 
 
 def expose(address: str, usual_port: int) -> str | None:

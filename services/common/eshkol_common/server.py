@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import signal
+import socket
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -13,7 +14,7 @@ from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
 from eshkol_common import metrics
-from eshkol_common.auth import Keys, server_credentials
+from eshkol_common.auth import server_credentials
 from eshkol_common.errors import InputError, UnavailableError
 from eshkol_common.gate import MAX_MESSAGE_BYTES, Gate, Handler
 from eshkol_common.settings import ServerSettings
@@ -37,9 +38,12 @@ async def serve(
     on_ready: Callable[[], None],
 ) -> None:
     """Serve until SIGTERM or SIGINT. Binds before `build`, so that a taken port fails at once."""
-    gate = Gate(Keys(settings.keys_file) if settings.keys_file else None, settings.max_calls)
+    gate = Gate(settings)
     server = grpc.aio.server(options=_options(settings))
-    address = _bind(server, settings)
+    address = _bind(server, settings.listen, server_credentials(settings))
+    # Kubernetes's gRPC probes cannot speak TLS, so health can have a plain listener of its own.
+    probes = grpc.aio.server(options=_options(settings))
+    health_address = settings.health_listen and _bind(probes, settings.health_listen, None)
     metrics_address = metrics.expose(settings.metrics_listen, metrics_port)
     application = build()
     for service, handlers in application.services.items():
@@ -47,6 +51,7 @@ async def serve(
     names = [service.full_name for service in application.services]
     status = health.aio.HealthServicer()
     health_pb2_grpc.add_HealthServicer_to_server(status, server)
+    health_pb2_grpc.add_HealthServicer_to_server(status, probes)
     reflection.enable_server_reflection([*names, health.SERVICE_NAME], server)
     for name in ("", *names):
         await status.set(name, health_pb2.HealthCheckResponse.SERVING)
@@ -56,8 +61,10 @@ async def serve(
     for number in (signal.SIGTERM, signal.SIGINT):
         loop.add_signal_handler(number, stopping.set)
     await server.start()
-    fields = {"address": address, "metrics": metrics_address, **application.facts}
-    _log.info("listening", extra={"fields": fields})
+    if health_address:
+        await probes.start()
+    addresses = {"address": address, "health": health_address, "metrics": metrics_address}
+    _log.info("listening", extra={"fields": {**addresses, **application.facts}})
     on_ready()
 
     await _watch(stopping, application.is_alive, status.enter_graceful_shutdown)
@@ -65,6 +72,7 @@ async def serve(
     await status.enter_graceful_shutdown()
     await asyncio.sleep(settings.drain_seconds)
     await server.stop(settings.grace_seconds)
+    await probes.stop(None)
     if not application.is_alive():
         raise UnavailableError("the worker had died")
 
@@ -84,15 +92,18 @@ def _options(settings: ServerSettings) -> list[tuple[str, int]]:
         ("grpc.so_reuseport", 0),  # or a second server would share the port in silence
         ("grpc.max_receive_message_length", MAX_MESSAGE_BYTES),
         ("grpc.max_connection_age_ms", int(settings.connection_seconds * 1000)),
+        ("grpc.keepalive_time_ms", 60_000),  # or a vanished caller's work would go on
         ("grpc.keepalive_permit_without_calls", 1),
         ("grpc.http2.max_ping_strikes", 0),  # never cut a long call for its client's keepalive
     ]
 
 
-def _bind(server: grpc.aio.Server, settings: ServerSettings) -> str:
-    credentials = server_credentials(settings)
+def _bind(server: grpc.aio.Server, address: str, credentials: grpc.ServerCredentials | None) -> str:
+    if address.startswith("unix:"):
+        with socket.socket(socket.AF_UNIX) as probe, suppress(OSError):
+            probe.connect(address.removeprefix("unix:"))
+            raise InputError(f"cannot listen on {address}: it is in use")  # gRPC would take it over
     # gRPC is content to bind one of localhost's two addresses, which hides a taken port.
-    address = settings.listen
     if address.startswith("localhost:"):
         address = address.replace("localhost", "127.0.0.1")
     try:

@@ -42,13 +42,19 @@ class ServerSettings(BaseSettings):
         description="HOST:PORT for Prometheus, or off; auto takes the usual port on loopback, "
         "or any free one if that is taken",
     )
+    health_listen: str | None = Field(
+        None, description="HOST:PORT that serves health alone, without TLS, for Kubernetes's probes"
+    )
     keys_file: Path | None = Field(None, description="bearer keys that callers need, one a line")
     tls_cert: Path | None = Field(None, description="this server's PEM certificate chain")
     tls_key: Path | None = Field(None, description="its PEM private key")
     tls_client_ca: Path | None = Field(None, description="require client certificates from this CA")
     allow_anonymous: bool = Field(False, description="listen beyond loopback with no key or mTLS")
     max_calls: int = Field(ge=1, description="calls in progress at once; more are refused")
-    threads: int | None = Field(None, ge=1, description="by default, the CPUs that it may use")
+    threads: int | None = Field(
+        None, ge=1, description="for the embedder's model; by default, the CPUs that it may use"
+    )
+    read_seconds: float = Field(120, gt=0, description="how long a request may take to arrive")
     drain_seconds: float = Field(0, ge=0, description="how long to go on serving after SIGTERM")
     grace_seconds: float = Field(60, ge=0, description="how long calls then have to finish")
     connection_seconds: float = Field(
@@ -57,10 +63,11 @@ class ServerSettings(BaseSettings):
     log_level: Literal["debug", "info", "warning", "error"] = "info"
     supervised: bool = Field(False, description="report on stdout, and end when stdin closes")
 
-    @field_validator("listen")
+    @field_validator("listen", "health_listen")
     @classmethod
-    def _is_address(cls, value: str) -> str:
-        is_private(value)
+    def _is_address(cls, value: str | None) -> str | None:
+        if value is not None:
+            is_private(value)
         return value
 
     @field_validator("metrics_listen")

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextvars
+import threading
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
@@ -14,6 +15,7 @@ from eshkol_clusterer.api.decoding import read_question
 from eshkol_clusterer.api.source import VectorSource
 from eshkol_clusterer.api.vectors import read_answers
 from eshkol_clusterer.question import Question
+from eshkol_common.cancellation import caller_waits
 from eshkol_common.errors import InputError
 from eshkol_common.gate import Handler
 
@@ -27,8 +29,18 @@ class Dispatcher:
         self._threads = ThreadPoolExecutor(workers)
 
     async def _run(self, work: Callable[[], T]) -> T:
-        future = self._threads.submit(contextvars.copy_context().run, work)
-        return await asyncio.wrap_future(future)
+        abandoned = threading.Event()
+        context = contextvars.copy_context()
+        context.run(caller_waits.set, lambda: not abandoned.is_set())
+        future = asyncio.wrap_future(self._threads.submit(context.run, work))
+        try:
+            await asyncio.wait([future])
+        except asyncio.CancelledError:
+            # The call keeps its place until its thread stops, since it holds memory till then.
+            abandoned.set()
+            await asyncio.gather(future, return_exceptions=True)
+            raise
+        return future.result()
 
     def plain(self, handle: Callable[[Any], Message]) -> Handler:
         """For a request that carries no question."""
