@@ -5,10 +5,12 @@ from typing import Generic, Self, TypeVar
 
 from numpy.typing import ArrayLike
 
-from eshkol import _embedding, _replies
+from eshkol import _auditing, _embedding, _replies
+from eshkol._auditing import Labels
 from eshkol._calls import Call, Operation, Server, awaitable, blocking
 from eshkol._local import LocalServers
 from eshkol._transport import Metadata, Transport
+from eshkol.audits import Comparison
 from eshkol.errors import InputError
 from eshkol.options import Plan, Tls
 from eshkol.question import CLUSTERER, AsyncQuestion, BaseQuestion, Question
@@ -125,6 +127,16 @@ class BaseClient(Generic[Q]):
         [reply] = yield [Call("clusterer", CLUSTERER.methods_by_name["CompareScores"], request)]
         return _replies.agreement(reply.agreement)
 
+    def _compare(
+        self, profiles: Labels, clusters: Labels, *, order: Labels | None = None
+    ) -> Operation[Comparison]:
+        """How well `clusters` recover `profiles`: two lists with a label per answer.
+
+        A profile of None is left out, and a cluster of -1 is noise. Profiles are merged along
+        `order`, or along their own if they are numbers; names with no order are not merged.
+        """
+        return _auditing.compare(profiles, clusters, order)
+
 
 class Client(BaseClient[Question]):
     """Threads may share a client, each with questions of its own."""
@@ -132,6 +144,7 @@ class Client(BaseClient[Question]):
     _question_type = Question
     embed = blocking(BaseClient._embed)
     agreement = blocking(BaseClient._agreement)
+    compare = blocking(BaseClient._compare)
 
     def close(self) -> None:
         for channel in self._transport.close():
@@ -152,6 +165,7 @@ class AsyncClient(BaseClient[AsyncQuestion]):
     _question_type = AsyncQuestion
     embed = awaitable(BaseClient._embed)
     agreement = awaitable(BaseClient._agreement)
+    compare = awaitable(BaseClient._compare)
 
     async def close(self) -> None:
         for channel in self._transport.close():

@@ -7,15 +7,15 @@ from google.protobuf.descriptor import MethodDescriptor
 from google.protobuf.message import Message
 from google.protobuf.message_factory import GetMessageClass
 
-from eshkol import _replies, results
+from eshkol import _auditing, _replies, audits, results
 from eshkol._answers import Embed
 from eshkol._calls import Call, Operation, awaitable, blocking
 from eshkol._markbook import Markbook
 from eshkol._transport import Transport
 from eshkol.errors import InputError
 from eshkol.options import Plan, enum_name, plan_message, whole
+from eshkol.v1 import audit_pb2, question_pb2
 from eshkol.v1 import clusterer_pb2 as pb
-from eshkol.v1 import question_pb2
 
 CLUSTERER = pb.DESCRIPTOR.services_by_name["ClustererService"]
 
@@ -141,6 +141,27 @@ class BaseQuestion(Markbook):
         reply = yield from self._call(CLUSTERER.methods_by_name["FindProfiles"], request)
         return _replies.profiles(reply, self._items)
 
+    def _audit(
+        self,
+        profiles: _auditing.Labels | None = None,
+        *,
+        scores: _auditing.Scores | None = None,
+        order: _auditing.Labels | None = None,
+        include_map: bool = False,
+    ) -> Operation[audits.Audit]:
+        """Whether the vectors favour strong answers, and which profiles clustering would miss.
+
+        Give a profile per answer, or None to leave it out. Profiles are ranked by their mean
+        `scores`, or by `order`, the best first; with neither, what needs ranks is undefined.
+        With `scores` alone, each score is a profile.
+        """
+        profiling = _auditing.Profiling(profiles, scores, order)
+        request = audit_pb2.AuditAnswersRequest(
+            profiling=profiling.message, include_map=include_map
+        )
+        reply = yield from self._call(_auditing.SERVICE.methods_by_name["AuditAnswers"], request)
+        return _auditing.audit(reply, profiling, self._answers.index)
+
     def _call(self, method: MethodDescriptor, request: Any) -> Operation[Any]:
         """Put the question into `request` and send it, in parts if it is large."""
         if self._embed:
@@ -177,6 +198,7 @@ class Question(BaseQuestion):
     suggest = blocking(BaseQuestion._suggest)
     grade = blocking(BaseQuestion._grade)
     profiles = blocking(BaseQuestion._profiles)
+    audit = blocking(BaseQuestion._audit)
 
 
 class AsyncQuestion(BaseQuestion):
@@ -187,3 +209,4 @@ class AsyncQuestion(BaseQuestion):
     suggest = awaitable(BaseQuestion._suggest)
     grade = awaitable(BaseQuestion._grade)
     profiles = awaitable(BaseQuestion._profiles)
+    audit = awaitable(BaseQuestion._audit)

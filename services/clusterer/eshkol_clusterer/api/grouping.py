@@ -5,6 +5,7 @@ import numpy as np
 from eshkol.v1 import clusterer_pb2 as pb
 from eshkol_clusterer.api import encoding
 from eshkol_clusterer.api.decoding import MAX_GROUPS, count_in, read_plan
+from eshkol_clusterer.api.density import by_hdbscan
 from eshkol_clusterer.arrays import Ints
 from eshkol_clusterer.clustering import feedback, groups, kmeans, neighbours
 from eshkol_clusterer.cohort import BLANK
@@ -30,8 +31,10 @@ def group_answers(request: pb.GroupAnswersRequest, question: Question) -> pb.Gro
         grouping, labels, scores, given = sheet.grouping, sheet.labels, sheet.scores, sheet.given
         notices += sheet.notices
     else:
-        if not len(cohort):
-            found: Ints = np.zeros(0, dtype=np.int64)
+        if method == "hdbscan":
+            found = by_hdbscan(request.hdbscan, cohort, reply.chosen, notices)
+        elif not len(cohort):
+            found = np.zeros(0, dtype=np.int64)
         elif method == "plan":
             found = _by_plan(request, question, notices)
         else:
