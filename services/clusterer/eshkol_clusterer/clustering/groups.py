@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from eshkol_clusterer.arrays import Floats, Ints
-from eshkol_clusterer.clustering import kmeans, links, phrases
+from eshkol_clusterer.clustering import kmeans, linkage, links, phrases
 from eshkol_clusterer.cohort import Cohort
 from eshkol_clusterer.grading.paper.plan import Link
 
@@ -40,7 +40,11 @@ def within_scores(points: Floats, counts: Ints, levels: Ints, count: int | None,
     labels = np.zeros(len(levels), dtype=np.int64)
     for level, quota, start in zip(used, quotas, quotas.cumsum() - quotas, strict=True):
         items = np.flatnonzero(levels == level)
-        labels[items] = start + kmeans.kmeans(points[items], counts[items], int(quota), seed)
+        is_wrong = level < used.max() or len(used) == 1
+        found = linkage.mistakes(points[items], int(quota)) if is_wrong else None
+        if found is None:
+            found = kmeans.kmeans(points[items], counts[items], int(quota), seed)
+        labels[items] = start + found
     return labels
 
 

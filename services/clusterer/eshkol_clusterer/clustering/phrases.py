@@ -19,11 +19,11 @@ def distinctive(texts: Sequence[str], labels: Ints) -> dict[int, list[str]]:
     sizes: Counter[int] = Counter()
     inside: dict[int, Counter[Phrase]] = {}
     overall: Counter[Phrase] = Counter()
-    spelling: dict[str, str] = {}
+    spellings: Counter[str] = Counter()
     for text, label in zip(texts[:_SAMPLE], labels[:_SAMPLE].tolist(), strict=True):
         written = split_words(text)[:_WORDS]
         words = [word.lower() for word in written]
-        spelling.update(zip(words, written, strict=True))
+        spellings.update(written)
         phrases = {
             tuple(words[start : start + size])
             for size in (1, 2, 3)
@@ -32,6 +32,7 @@ def distinctive(texts: Sequence[str], labels: Ints) -> dict[int, list[str]]:
         sizes[label] += 1
         inside.setdefault(label, Counter()).update(phrases)
         overall.update(phrases)
+    spelling = {word.lower(): word for word, _ in reversed(spellings.most_common())}
     found = {}
     for label, counts in inside.items():
         size, rest = sizes[label], max(sizes.total() - sizes[label], 1)

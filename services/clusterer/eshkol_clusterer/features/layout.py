@@ -9,7 +9,7 @@ from eshkol_clusterer.features.space import PRIOR_WEIGHTS, Space
 _LANDMARKS = 300
 _DIMENSIONS = 32
 _BLEND = {"spelling": 0.35, "phrasing": 0.15, "meaning": 0.5}
-_WORTH = 0.5
+_WORTH = 0.25
 
 
 def coordinates(space: Space, worth: Floats) -> Floats:

@@ -139,8 +139,8 @@ def sampling_notices(model: Model) -> list[Notice]:
     messages = []
     if (size := len(model.space.cohort)) > POOL_SIZE:
         messages.append(
-            f"Vocabulary and suggestions come from a sample of {POOL_SIZE:,} of the {size:,} "
-            "different answers."
+            f"Vocabulary, suggestions and the shapes of groups come from samples of at most "
+            f"{POOL_SIZE:,} of the {size:,} different answers."
         )
     if model.is_sampled:
         messages.append(f"The model learned from a sample of {MAX_MARKS:,} of the marks.")

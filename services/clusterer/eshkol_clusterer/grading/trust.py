@@ -15,6 +15,8 @@ DEFAULT_CONFIDENCE = 0.8
 _SHIFT = 0.2
 _SHIFT_SPREAD = 0.35
 _FEW_MARKS_SPREAD = 1.5
+# No number of chosen marks shows the shift among the other answers more closely than this.
+_TRANSFER = 0.25
 _MAX_CONFIDENCE = 0.995  # a teacher marking the same answer twice does no better
 
 
@@ -71,9 +73,10 @@ class Calibration:
         means = chances @ shares
         mean = float(self._belief @ means)
         variance = self._belief @ ((means - mean) ** 2 + (chances * (1 - chances)) @ shares**2)
+        variance += (_TRANSFER * (self._belief @ (chances * (1 - chances)) @ shares)) ** 2
         strength = max(mean * (1 - mean) / variance - 1, 1e-3)
         low, high = betaincinv(mean * strength, (1 - mean) * strength, [0.05, 0.95])
-        half_answer = 0.5 / counts.sum()  # the share moves in whole answers
+        half_answer = 0.5 / np.count_nonzero(counts)  # the share moves in whole answers
         return Interval(
             mean, max(min(low, mean) - half_answer, 0), min(max(high, mean) + half_answer, 1)
         )
