@@ -1,0 +1,35 @@
+"""`eshkol review`."""
+
+from typing import Annotated
+
+from typer import Option
+
+from eshkol import Plan
+from eshkol_cli import flags
+from eshkol_cli.marking import Marking
+from eshkol_cli.opening import connect, read
+
+
+def review(
+    file: flags.File,
+    marking: Marking,
+    reading: flags.Reading,
+    servers: flags.Servers,
+    listen: Annotated[
+        str, Option(help="A loopback address; port 0 takes any free one.", metavar="HOST:PORT")
+    ] = "127.0.0.1:0",
+    no_browser: Annotated[bool, Option("--no-browser", help="Only print the link.")] = False,
+) -> None:
+    """Mark on a page in your browser, see the class, and give feedback by group.
+
+    Each action is saved at once, in the marks file that `eshkol grade` shares.
+    """
+    from eshkol_cli.review import server  # slow to import, and no other command needs it
+
+    source = read(file, reading)
+    with server.listen(listen) as listener:
+        desks = marking.open(source, Plan())
+        with connect(servers, source) as connection:
+            for desk in desks:
+                desk.connection = connection
+            server.serve(listener, source, desks, browser=not no_browser)

@@ -1,0 +1,56 @@
+"""Keeps out other users of this computer, and other sites in this browser."""
+
+import secrets
+from collections.abc import Collection
+
+from starlette.datastructures import MutableHeaders
+from starlette.requests import HTTPConnection
+from starlette.responses import PlainTextResponse
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+_HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
+        "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
+        "require-trusted-types-for 'script'"
+    ),
+    "Cache-Control": "no-store",
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+}
+
+
+class Guard:
+    """The token is in the link's query, and begins every other path.
+
+    A cookie would not do: a browser sends it to every port of the host, whoever listens there.
+    """
+
+    def __init__(self, app: ASGIApp, token: str, hosts: Collection[str]) -> None:
+        self._app = app
+        self._token = token.encode()
+        self._hosts = hosts
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message).update(_HEADERS)
+            await send(message)
+
+        cause = self._objection(HTTPConnection(scope))
+        app = PlainTextResponse(cause, 403) if cause else self._app
+        await app(scope, receive, send_with_headers)
+
+    def _objection(self, request: HTTPConnection) -> str | None:
+        host = request.headers.get("host", "").lower()
+        if host not in self._hosts:
+            return "This page is not served under that host name."
+        if request.headers.get("origin") not in (None, f"http://{host}"):
+            return "Other sites may not use this page."
+        first = request.scope["path"].removeprefix("/").partition("/")[0]
+        token = first or request.query_params.get("token", "")
+        if not secrets.compare_digest(token.encode(errors="replace"), self._token):
+            return "Open the whole link that `eshkol review` printed. It changes at each start."
+        return None

@@ -1,0 +1,28 @@
+// The interface's language. The report reads the same files.
+
+const LANGUAGES = ["en", "he"];
+const numbers = new Intl.NumberFormat("en", { maximumFractionDigits: 3 });
+let words = {};
+
+export const language = () => document.documentElement.lang;
+
+export async function setLanguage(chosen) {
+  if (chosen) localStorage.setItem("language", chosen);
+  const wishes = [localStorage.getItem("language"), ...navigator.languages, "en"];
+  const code = wishes.map((wish) => wish?.slice(0, 2)).find((wish) => LANGUAGES.includes(wish));
+  words = await (await fetch(new URL(`words/${code}.json`, import.meta.url))).json();
+  Object.assign(document.documentElement, { lang: code, dir: code === "he" ? "rtl" : "ltr" });
+}
+
+export const number = (value) => numbers.format(value);
+export const percent = (share) => (share == null ? "–" : `${Math.round(100 * share)}%`);
+export const likely = ({ low, high }) => t("likely", { low: percent(low), high: percent(high) });
+export const knows = (key) => key in words;
+
+/** An entry is a text, or a pair of them: for `n` of one, and for any other. */
+export function t(key, values = {}) {
+  const entry = words[key];
+  const template = typeof entry === "string" ? entry : entry[values.n === 1 ? 0 : 1];
+  const spell = (value) => (typeof value === "number" ? number(value) : value);
+  return template.replace(/\{(\w+)\}/g, (_, name) => spell(values[name]));
+}
