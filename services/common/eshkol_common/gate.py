@@ -2,6 +2,7 @@
 
 import asyncio
 import hashlib
+import itertools
 import logging
 import re
 import threading
@@ -138,12 +139,14 @@ class Gate:
 async def _in_time(parts: AsyncIterator[bytes], seconds: float) -> AsyncIterator[bytes]:
     """A sender that has stalled must not keep its place for ever."""
     deadline = asyncio.get_running_loop().time() + seconds
-    while True:
+    for number in itertools.count():
         try:
             async with asyncio.timeout_at(deadline):
                 part = await anext(parts, None)
         except TimeoutError:
             raise _StalledError(f"the request took over {seconds:g} seconds to arrive") from None
+        if part is None and not number:  # as when gRPC has itself refused a message's size
+            raise errors.InputError("the stream holds no request")
         if part is None:
             return
         yield part
