@@ -108,7 +108,8 @@ class Problem:
         # Rounding leaves a trace of scatter where there is none, and its inverse would be huge.
         usable = scatter > 1e-6 * self._squares
         learned = rule.emphasis * self.counts.sum() / np.where(usable, scatter, 1)
-        return np.where(usable, learned, previous)
+        metric: Floats = np.where(usable, learned, previous)
+        return metric
 
     def penalties(self, metric: Floats) -> Floats:
         """What violating each link would cost: (e,)."""
