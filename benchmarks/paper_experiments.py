@@ -161,14 +161,15 @@ def supervision(corpus: Corpus, name: str, **split: Any) -> None:
         default, best = sweep[min(FEATURE_COUNTS.index(200), len(sweep) - 1)], tuned(sweep)
         rows[method] = [
             mean(best),
+            mean(best, QWK),
             best[..., PROPAGATED].max(axis=1).mean(),
             mean(best, ORACLE),
             mean(default),
             default[..., PROPAGATED].mean(axis=0).std(ddof=1),
             *(mean(default, column) for column in (QWK, UNMARKED, MARKS)),
         ]
-    header = ["Tuned", "Tuned, best run", "Tuned, oracle", "Default", "SD", "qwk", "qwk_unmarked"]
-    table(f"Experiment 1: {name}", [*header, "Marks"], rows)
+    header = ["Tuned", "Tuned, qwk", "Tuned, best run", "Tuned, oracle", "Default", "SD"]
+    table(f"Experiment 1: {name}", [*header, "qwk", "qwk_unmarked", "Marks"], rows)
     each = np.array([tuned(sweep)[..., PROPAGATED].mean(axis=1) for sweep in sweeps.values()])
     names = (question.name for question in corpus.questions)
     table(f"{name} by question, tuned", sweeps, dict(zip(names, each.T, strict=True)))
