@@ -37,7 +37,7 @@ def exact(vectors: Floats, weights: Ints, min_samples: Sequence[int]) -> Iterato
         # Core distances only grow with min_samples, so one matrix serves for all.
         np.maximum(reach, core, out=reach)
         np.maximum(reach, core[:, None], out=reach)
-        yield _sorted(mst_linkage_core(reach)), core
+        yield _sorted(mst_linkage_core(reach) if len(reach) > 1 else np.zeros((0, 3))), core
 
 
 def approximate(vectors: Floats, weights: Ints, min_samples: Sequence[int]) -> Iterator[Tree]:
