@@ -108,8 +108,7 @@ class Problem:
         # Rounding leaves a trace of scatter where there is none, and its inverse would be huge.
         usable = scatter > 1e-6 * self._squares
         learned = rule.emphasis * self.counts.sum() / np.where(usable, scatter, 1)
-        metric: Floats = np.where(usable, learned, previous)
-        return metric
+        return np.where(usable, learned, previous)
 
     def penalties(self, metric: Floats) -> Floats:
         """What violating each link would cost: (e,)."""
@@ -121,7 +120,9 @@ class Problem:
             apart = gram.diagonal()[first] + gram.diagonal()[second] - 2 * gram[first, second]
         else:
             apart = np.concatenate([gaps @ metric for _, gaps in self._gaps(self.links)])
-        return self.links.weight * np.where(self.links.together, apart, self.box @ metric - apart)
+        unweighted = np.where(self.links.together, apart, self.box @ metric - apart)
+        penalties: Floats = self.links.weight * unweighted
+        return penalties
 
     def distances(self, labels: Ints, means: Floats, metric: Floats) -> Floats:
         """d(x, its mean) for every point: (m,)."""
