@@ -4,8 +4,9 @@ STUB_BIN := .tools/stubs/bin
 BUF := .tools/node_modules/.bin/buf
 PROTOS := $(wildcard protos/eshkol/v1/*.proto)
 STUB_DIR ?= clients/python
+BASELINE := protos/baseline.binpb
 
-.PHONY: demo test lint stubs check-stubs check-protos
+.PHONY: demo test test-install lint stubs check-stubs check-protos baseline tools
 
 demo: .venv/installed
 	mkdir -p out
@@ -13,6 +14,10 @@ demo: .venv/installed
 
 test: .venv/installed
 	$(BIN)/pytest
+
+# Slow: installs the package, and each image's content, into clean environments.
+test-install: .venv/installed
+	$(BIN)/pytest -m install tests/deploy
 
 lint: .venv/installed
 	$(BIN)/ruff check .
@@ -31,6 +36,14 @@ check-stubs:
 check-protos: $(BUF)
 	$(BUF) lint
 	$(BUF) format --diff --exit-code
+	$(BUF) breaking --against $(BASELINE)
+
+# Records the API as it stands, which later changes must then not break.
+baseline: $(BUF)
+	$(BUF) build --exclude-source-info -o $(BASELINE)
+
+# What tests/deploy needs, on Debian or Ubuntu with micromamba. Tests also find these on the PATH.
+tools: .tools/deploy/installed .tools/promtool examples/node/node_modules
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
@@ -41,6 +54,22 @@ check-protos: $(BUF)
 .tools/stubs/installed:
 	$(PYTHON) -m venv .tools/stubs
 	$(STUB_BIN)/pip install --quiet grpcio-tools==1.62.3 mypy-protobuf==3.6.0 "setuptools<80"
+	touch $@
+
+.tools/deploy/installed:
+	micromamba create --quiet --yes --prefix "$(CURDIR)/$(@D)" --override-channels -c conda-forge \
+		kubernetes-server=1.34 kubernetes-client=1.34 kubernetes-helm=4 etcd grpcurl docker-compose
+	touch $@
+
+# conda-forge's Prometheus lacks promtool. Debian's is unpacked, since installing it starts a server.
+.tools/promtool:
+	rm -rf .tools/deb && mkdir -p .tools/deb
+	cd .tools/deb && (apt-get download promtool 2>/dev/null || apt-get download prometheus)
+	dpkg-deb --extract .tools/deb/*.deb .tools/deb
+	mv .tools/deb/usr/bin/promtool $@ && rm -rf .tools/deb
+
+examples/node/node_modules: examples/node/package.json
+	cd examples/node && npm install --silent --no-package-lock
 	touch $@
 
 $(BUF):

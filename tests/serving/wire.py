@@ -54,8 +54,10 @@ def held(channel, method, request, metadata=()):
         release.wait(60)
         yield request.SerializeToString()
 
+    # gRPC cancels a call to which nobody holds a reference.
+    call = channel.stream_unary(method).future(parts(), metadata=metadata, timeout=90)
     try:
-        yield channel.stream_unary(method).future(parts(), metadata=metadata, timeout=90)
+        yield call
     finally:
         release.set()
 

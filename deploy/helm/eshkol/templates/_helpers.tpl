@@ -1,0 +1,34 @@
+{{- define "eshkol.name" -}}
+{{- $name := ternary .Release.Name (print .Release.Name "-eshkol") (contains "eshkol" .Release.Name) -}}
+{{- $name | trunc 53 | trimSuffix "-" -}}
+{{- end -}}
+
+{{- define "eshkol.labels" -}}
+app.kubernetes.io/name: eshkol
+app.kubernetes.io/instance: {{ .Release.Name | quote }}
+{{- end -}}
+
+{{- define "eshkol.keysSecret" -}}
+{{- .Values.keys.existingSecret | default (print (include "eshkol.name" .) "-keys") -}}
+{{- end -}}
+
+{{- define "eshkol.port" -}}
+{{- get (dict "embedder" 50051 "clusterer" 50052) . -}}
+{{- end -}}
+
+{{/* The next three take (list $ "embedder") or (list $ "clusterer"). */}}
+
+{{- define "eshkol.selector" -}}
+{{ include "eshkol.labels" (first .) }}
+app.kubernetes.io/component: {{ last . }}
+{{- end -}}
+
+{{- define "eshkol.metadata" -}}
+name: {{ include "eshkol.name" (first .) }}-{{ last . }}
+namespace: {{ (first .).Release.Namespace | quote }}
+labels: {{- include "eshkol.selector" . | nindent 2 }}
+{{- end -}}
+
+{{- define "eshkol.target" -}}
+dns:///{{ include "eshkol.name" (first .) }}-{{ last . }}.{{ (first .).Release.Namespace }}.svc:{{ include "eshkol.port" (last .) }}
+{{- end -}}

@@ -1,0 +1,38 @@
+{{- if .Values.networkPolicy.enabled }}
+{{- range $name := list "embedder" "clusterer" }}
+---
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata: {{- include "eshkol.metadata" (list $ $name) | nindent 2 }}
+spec:
+  podSelector:
+    matchLabels: {{- include "eshkol.selector" (list $ $name) | nindent 6 }}
+  policyTypes: [Ingress, Egress]
+  ingress:
+    {{- /* A rule with an empty "from" would admit everyone. */}}
+    {{- with $.Values.networkPolicy.clients }}
+    - from: {{ toJson . }}
+      ports: [{port: {{ include "eshkol.port" $name }}}]
+    {{- end }}
+    {{- with $.Values.networkPolicy.monitoring }}
+    - from: {{ toJson . }}
+      ports: [{port: 9464}]
+    {{- end }}
+    {{- if eq $name "embedder" }}
+    - from:
+        - podSelector:
+            matchLabels: {{- include "eshkol.selector" (list $ "clusterer") | nindent 14 }}
+      ports: [{port: {{ include "eshkol.port" $name }}}]
+    {{- end }}
+  egress:
+    {{- if eq $name "clusterer" }}
+    - ports: [{port: 53, protocol: UDP}, {port: 53}]
+    - to:
+        - podSelector:
+            matchLabels: {{- include "eshkol.selector" (list $ "embedder") | nindent 14 }}
+      ports: [{port: {{ include "eshkol.port" "embedder" }}}]
+    {{- else if not $.Values.embedder.modelCache.offline }}
+    - ports: [{port: 53, protocol: UDP}, {port: 53}, {port: 443}] # to download the model
+    {{- end }}
+{{- end }}
+{{- end }}

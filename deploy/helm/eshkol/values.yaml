@@ -1,0 +1,74 @@
+image:
+  registry: "" # where you pushed the images of deploy/Dockerfile
+  tag: "" # the chart's appVersion if empty
+  pullSecrets: []
+
+keys:
+  enabled: true # may be false only with tls.mutual
+  # A Secret whose entry "keys" has one bearer key a line. The clusterer shows the first to the
+  # embedder. If empty, the chart makes one random key, and keeps it through upgrades.
+  existingSecret: ""
+
+tls:
+  # A Secret with tls.crt, tls.key and ca.crt, as cert-manager writes. The certificate must name
+  # both Services, as NAME.NAMESPACE.svc. If empty, traffic is not encrypted.
+  existingSecret: ""
+  # Require a certificate from ca.crt of every caller. tls.crt must then allow client use too.
+  mutual: false
+
+# After SIGTERM a pod serves on until DNS caches have forgotten it; then its calls may finish.
+drainSeconds: 35
+graceSeconds: 60
+
+embedder:
+  image: eshkol-embedder
+  model: alephbert # or multilingual, a hub name, or a folder under /models
+  modelCache:
+    existingClaim: "" # mounted at /models; if empty, each pod downloads the model
+    offline: false # use only what the claim holds, and never write to it
+  args: [] # further flags, such as --max-calls=512
+  env: []
+  replicas: 2 # the minimum, when autoscaling
+  autoscaling:
+    enabled: true
+    maxReplicas: 8
+    cpuPercent: 70
+    # Above 0, scale on waiting texts per pod instead. Needs an adapter that serves
+    # eshkol_queue_texts as a custom metric.
+    queueTexts: 0
+  resources:
+    requests: {cpu: 2, memory: 2Gi}
+    limits: {cpu: 2, memory: 3Gi} # the CPU limit sets the number of threads
+  rollingUpdate: {maxSurge: 1, maxUnavailable: 0}
+  podAnnotations: {}
+  nodeSelector: {}
+  tolerations: []
+
+clusterer:
+  image: eshkol-clusterer
+  args: []
+  env: []
+  replicas: 2
+  autoscaling:
+    enabled: true
+    maxReplicas: 8
+    cpuPercent: 70
+  resources:
+    requests: {cpu: 1, memory: 1Gi}
+    limits: {cpu: 2, memory: 4Gi}
+  rollingUpdate: {maxSurge: 1, maxUnavailable: 0}
+  podAnnotations: {}
+  nodeSelector: {}
+  tolerations: []
+
+networkPolicy:
+  enabled: true
+  clients: # who may call either server
+    - podSelector: {}
+  monitoring: # who may read metrics
+    - namespaceSelector:
+        matchLabels: {kubernetes.io/metadata.name: monitoring}
+
+serviceMonitor:
+  enabled: false # needs the Prometheus Operator
+  labels: {}
