@@ -2,6 +2,7 @@
 
 import argparse
 from dataclasses import dataclass
+from math import isnan, nan
 from pathlib import Path
 
 from eshkol_cli.files.reader import read_class
@@ -42,3 +43,15 @@ def parser(description: str | None) -> argparse.ArgumentParser:
 def load(folder: Path, name: str) -> list[Scored]:
     questions = read_class(folder / f"{name}.csv").questions()
     return [Scored(question, rows) for question, rows in questions.items()]
+
+
+def print_table(columns: dict[str, dict[str, float]]) -> None:
+    """Print figures by column and row, as Markdown."""
+
+    def cell(value: float) -> str:
+        return "" if isnan(value) else f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3f}"
+
+    print("| | " + " | ".join(columns) + " |\n|" + "---|" * (len(columns) + 1))
+    for row in dict.fromkeys(row for figures in columns.values() for row in figures):
+        cells = (cell(figures.get(row, nan)) for figures in columns.values())
+        print(f"| {row} | {' | '.join(cells)} |", flush=True)

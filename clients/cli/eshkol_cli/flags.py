@@ -10,6 +10,9 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from eshkol import InputError, Plan
+from eshkol.options import plan_message
+
 File = Annotated[Path, Argument(help="An LMS's export, your own sheet, or an earlier output.")]
 Output = Annotated[
     Path | None,
@@ -90,6 +93,13 @@ class Planning:
     as_published: Annotated[
         bool, Option("--as-published", help="For them: leave out Eshkol's refinements.")
     ] = False
+
+    def plan(self, method: str, marks: int | None) -> Plan:
+        """Checked here, so that a slip is reported before a model is loaded."""
+        plan = Plan(method, marks, **vars(self))
+        if plan_message(plan).method != plan_message(Plan()).method and marks is None:
+            raise InputError(f"{method} needs --marks: how many answers will be marked")
+        return plan
 
 
 Method = Annotated[

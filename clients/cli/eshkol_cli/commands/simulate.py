@@ -6,7 +6,6 @@ from typing import Annotated
 
 from typer import Option
 
-from eshkol import Plan
 from eshkol.simulation import Replay, replay
 from eshkol_cli import flags
 from eshkol_cli.console import say, shorten, table
@@ -45,7 +44,7 @@ def simulate(
     questions = source.questions()
     given = None if scale is None else scales.parse_scale(scale)
     truths = {name: _truth(rows, given) for name, rows in questions.items()}
-    plan = Plan(method, marks, **vars(planning))
+    plan = planning.plan(method, marks)
 
     def run(name: str) -> Figures:
         truth, levels = truths[name]

@@ -264,7 +264,9 @@ class GradedAnswer(google.protobuf.message.Message):
 
     @property
     def basis_ids(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
-        """The marked answers and examples that the score most rests on, the weightiest first."""
+        """The marked answers and examples that the score most rests on: those that the grader finds
+        most like this answer, starting with one that has the same score if any is close.
+        """
 
     @property
     def rubric(self) -> eshkol.v1.question_pb2.RubricMark:

@@ -161,7 +161,7 @@ def _add_predictions(
                 centre = deciding.get(int(spread.centres[item]))
         if answer.source == results_pb2.SOURCE_PREDICTED:
             answer.confidence = assessment.confidence[item]
-            basis = [evidence[place] for place in scores.prediction.basis[item] if place >= 0]
+            basis = [evidence[place] for place in scores.basis(item)]
             answer.basis_ids.extend([question.ids[centre.row]] if centre else basis)
             _flag(answer, assessment.reasons.get(item, []))
 

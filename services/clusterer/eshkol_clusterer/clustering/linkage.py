@@ -32,5 +32,5 @@ def mistakes(points: Floats, count: int) -> Ints | None:
             if len(points) > len(sample):
                 rest = pairwise_distances_argmin(points[len(sample) :], sample)
                 labels = np.append(labels, labels[rest])
-            return labels
+            return np.asarray(labels)
     return None

@@ -73,9 +73,9 @@ class Space:
         ).astype(np.float32)
         kernels = self._between(similarities, pool, pool)
         own = self._own(pool)
+        means = kernels[:, :, :_LANDMARKS].mean(axis=2)  # as for an answer outside the pool
         kernels[:, np.arange(len(texts)), np.arange(len(texts))] = own
-        means = kernels[:, :, :_LANDMARKS].mean(axis=2)
-        self._half_mean = means[:, :_LANDMARKS].mean(axis=1, keepdims=True) / 2
+        self._half_mean = kernels[:, :_LANDMARKS, :_LANDMARKS].mean(axis=(1, 2))[:, None] / 2
         offsets = means - self._half_mean
         spread = (own - 2 * offsets).mean(axis=1)
         # A kernel that sees no difference between the answers is switched off.

@@ -37,6 +37,12 @@ class Scores:
     def values(self) -> Floats:
         return self.model.scheme.scale[self.levels]
 
+    def basis(self, item: int) -> list[int]:
+        """Places in the evidence: the closest with this score, then the closest others."""
+        alike = self.prediction.alike[item].tolist()
+        same = [place for place in alike if self.model.levels[place] == self.levels[item]]
+        return list(dict.fromkeys(same[:1] + alike))[:3]
+
 
 @dataclass(frozen=True)
 class Assessment:

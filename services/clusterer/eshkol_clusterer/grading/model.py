@@ -18,7 +18,7 @@ _PRIOR = np.array(list(PRIOR_WEIGHTS.values()))
 _GUESS = np.array([0.7, 0.2, 0.0])
 # One rubric item follows the answer's overall worth less closely.
 _RUBRIC_GUESS = 0.5 * _GUESS
-_BASIS_SIZE = 3
+_ALIKE = 10
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class Prediction:
 
     means: Floats  # (outputs, items)
     spreads: Floats  # (outputs, items)
-    basis: Ints  # (items, 3) positions in `Model.evidence`, the weightiest first; -1 for none
+    alike: Ints  # (items, 10) positions in `Model.evidence`, the closest under the kernels first
     traits: Floats  # (3, items)
 
 
@@ -106,14 +106,14 @@ class Model:
         return beliefs
 
     def predict(self) -> Prediction:
-        means, spreads, bases, traits = [], [], [], []
+        means, spreads, alike, traits = [], [], [], []
+        weights = np.mean([output.fit.weights for output in self.outputs], axis=0)
+        lengths = np.sqrt(weights @ self._marked.variances + ordinal.LEVEL_VARIANCE)
         for view in self.space.views():
             beliefs = self.believe(view)
             means.append([belief.mean for belief in beliefs])
             spreads.append([belief.spread for belief in beliefs])
-            influence = np.sum([belief.influence for belief in beliefs], axis=0).T
-            basis = np.argsort(-influence, axis=1, kind="stable")[:, :_BASIS_SIZE]
-            basis[:, 1:][np.take_along_axis(influence, basis, axis=1)[:, 1:] <= 0] = -1
-            bases.append(basis)
+            likeness = np.sum([belief.covariance for belief in beliefs], axis=0).T / lengths
+            alike.append(np.argsort(-likeness, axis=1, kind="stable")[:, :_ALIKE])
             traits.append(view.traits)
-        return Prediction(np.hstack(means), np.hstack(spreads), np.vstack(bases), np.hstack(traits))
+        return Prediction(np.hstack(means), np.hstack(spreads), np.vstack(alike), np.hstack(traits))

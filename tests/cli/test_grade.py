@@ -1,0 +1,147 @@
+import json
+import shutil
+import socket
+
+import pytest
+
+from samples import ENGLISH, HEBREW, read_csv, write_csv
+
+COLUMNS = "question,id,answer,mark,score,source,confidence,needs_review,group,feedback"
+
+
+@pytest.fixture
+def english(tmp_path):
+    return shutil.copy(ENGLISH, tmp_path / "class.csv")
+
+
+def test_the_main_job(run, english, tmp_path):
+    done = run("grade", english, "--scale", "0,1,2", "--target", "0.95")
+    output = tmp_path / "class.graded.csv"
+    rows, given = read_csv(output), read_csv(ENGLISH)
+    assert output.read_bytes().startswith(b"\xef\xbb\xbf" + COLUMNS.encode())
+    kept = ("id", "answer", "mark")
+    assert [[row[key] for key in kept] for row in rows] == [[r[key] for key in kept] for r in given]
+    assert all((row["source"] == "teacher") == bool(row["mark"]) for row in rows)
+    assert sum(row["score"] == row["reference"] for row in rows) > 0.8 * len(rows)
+    flagged = sum(row["needs_review"] == "true" for row in rows)
+    assert "25 marked by you" in done.stdout
+    assert f"Read {flagged} flagged answers to reach 95% agreement" in done.stdout
+    assert set(rows[0]["rests_on"].split(", ")) <= {row["id"] for row in rows if row["mark"]}
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["class.csv", "class.graded.csv"]
+    assert english.read_bytes() == ENGLISH.read_bytes()
+
+
+def test_marking_through_a_spreadsheet(run, tmp_path):
+    unmarked = write_csv(tmp_path / "in.csv", [row | {"mark": ""} for row in read_csv(HEBREW)])
+    assert "No marks yet" in run("grade", unmarked, "-o", tmp_path / "0.csv").stdout
+    for turn in (0, 1):
+        rows = read_csv(tmp_path / f"{turn}.csv")
+        assert any(row["score"] for row in rows) == bool(turn)
+        for row in rows:
+            row["mark"] = row["reference"] if row["mark_next"] else row["mark"]
+        write_csv(tmp_path / f"{turn}.csv", sorted(rows, key=lambda row: row["answer"]))
+        run("grade", tmp_path / f"{turn}.csv", "--scale=0..3", "-o", tmp_path / f"{turn + 1}.csv")
+    rows = read_csv(tmp_path / "2.csv")
+    assert sum(row["source"] == "teacher" for row in rows) == 40
+    assert sum(row["score"] == row["reference"] for row in rows) > 0.85 * len(rows)
+
+
+def test_questions_are_graded_apart_and_rows_keep_their_order(run, tmp_path):
+    lines = ["a,1,yes,1", "b,1,yes,0", "a,2,yes,", "b,2,yes,", "c,1,=1+1,", "b,3,,", "d,1, ,"]
+    (tmp_path / "in.csv").write_text("\n".join(["question,id,answer,score", *lines]))
+    run("grade", tmp_path / "in.csv", "-o", tmp_path / "out.csv")
+    rows = read_csv(tmp_path / "out.csv")
+    assert [(row["question"], row["score"], row["source"]) for row in rows] == [
+        ("a", "1", "teacher"),
+        ("b", "0", "teacher"),
+        ("a", "1", "duplicate"),
+        ("b", "0", "duplicate"),
+        ("c", "", ""),
+        ("b", "0", "blank"),
+        ("d", "0", "blank"),
+    ]
+    assert (rows[4]["answer"], rows[4]["needs_review"]) == ("'=1+1", "true")
+
+
+def test_a_conflict_is_reported_by_the_files_ids(run, tmp_path):
+    (tmp_path / "in.csv").write_text("id,answer,mark\n007,tilt,1\n008,tilt,0\n")
+    assert "answer 007 has 1, answer 008 has 0" in run("grade", tmp_path / "in.csv").stdout
+    assert [row["score"] for row in read_csv(tmp_path / "in.graded.csv")] == ["1", "0"]
+
+
+def test_an_earlier_class_gives_a_head_start(run, english, tmp_path):
+    fresh = write_csv(tmp_path / "new.csv", [{"answer": "We get nearer to the sun in summer."}])
+    run("grade", fresh, "--earlier", english, "--scale", "0,1,2")
+    [row] = read_csv(tmp_path / "new.graded.csv")
+    assert (row["source"], row["mark"], row["needs_review"]) == ("predicted", "", "true")
+
+
+def test_the_gradebook_holds_back_what_needs_review(run, english, tmp_path):
+    done = run("grade", english, "--scale", "0,1,2", "--gradebook", "moodle")
+    ready = [
+        row for row in read_csv(tmp_path / "class.graded.csv") if row["needs_review"] != "true"
+    ]
+    book = read_csv(tmp_path / "class.graded.moodle.csv")
+    assert [list(row.values()) for row in book] == [[row["id"], row["score"]] for row in ready]
+    assert f"Left out {105 - len(ready)} students" in done.stdout
+
+
+@pytest.mark.parametrize(
+    ("content", "flags", "message"),
+    [
+        ("", [], "empty"),
+        ("id,colour\n1,red\n", [], "--answer-column"),
+        ("id,answer,mark\n1,tilt,7\n", ["--scale=0,1"], "row 2 (id 1) is 7, which is not on the"),
+        ("id,answer\n1,tilt\n1,moon\n", [], "'1'"),
+        ("answer\ntilt\n", ["--scale=1"], "the scale '1'"),
+        ("answer\ntilt\n", ["--target=7"], "--target"),
+        ("answer\ntilt\n", ["--method=magic"], "mpckm"),
+        ("answer\ntilt\n", ["--method=mpckm"], "--marks"),
+    ],
+)
+def test_bad_input_gets_one_message_and_harms_nothing(run, tmp_path, content, flags, message):
+    (tmp_path / "in.csv").write_text(content)
+    (tmp_path / "out.csv").write_text("earlier")
+    done = run("grade", tmp_path / "in.csv", "-o", tmp_path / "out.csv", *flags, status=1)
+    [error] = [line for line in done.stderr.splitlines() if line.startswith("Error: ")]
+    assert message in error
+    assert (tmp_path / "out.csv").read_text() == "earlier"
+
+
+def test_an_unreachable_server_is_named(run, english):
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        target = f"127.0.0.1:{unused.getsockname()[1]}"
+        done = run("grade", english, flags=["--clusterer", target], status=1)
+    assert f"cannot reach the clusterer at {target}" in done.stderr
+
+
+@pytest.mark.parametrize("method", ["kmeans", "auto", "mpckm"])
+def test_group(run, english, tmp_path, method):
+    done = run("group", english, "--method", method, "--groups", "6")
+    rows = read_csv(tmp_path / "class.groups.csv")
+    assert {row["group"] for row in rows if row["answer"]} == set("012345")
+    assert [row["mark"] for row in rows] == [row["mark"] for row in read_csv(ENGLISH)]
+    assert "Group 5" in done.stdout
+
+
+def test_simulate(run):
+    flags = [ENGLISH, "--mark-column", "reference", "--marks", "30", "--json"]
+    default = json.loads(run("simulate", *flags).stdout)
+    assert default["marks"] == 30
+    assert default["qwk"] > default["qwk_unmarked"] > 0.7
+    assert "qwk_propagated" not in default
+    paper = json.loads(run("simulate", *flags, "--method", "mpckm").stdout)
+    assert paper["marks"] <= 30
+    assert paper["qwk_propagated"] < paper["qwk"]
+    assert "needs a score" in run("simulate", ENGLISH, "--marks", "5", status=1).stderr
+
+
+def test_simulate_calls_an_undefined_figure_so(run, tmp_path):
+    (tmp_path / "in.csv").write_text("answer,score\ntilt,1\naxis,1\nlean,1\n")
+    found = json.loads(run("simulate", tmp_path / "in.csv", "--marks=1", "--json").stdout)
+    assert (found["qwk"], found["exact"], found["undefined"]["qwk"]) == (None, 1, 1)
+
+
+def test_questions_are_listed(run):
+    assert run("questions", HEBREW, flags=[]).stdout.split("\n")[2].split()[:2] == ["אנמיה", "198"]

@@ -1,0 +1,133 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.stats import norm
+from sklearn.metrics import cohen_kappa_score
+
+from eshkol_clusterer.clustering import links, neighbours
+from eshkol_clusterer.cohort import collapse
+from eshkol_clusterer.evaluation.agreement import agreement
+from eshkol_clusterer.features.space import Space
+from eshkol_clusterer.grading import ordinal, spot_check
+from eshkol_clusterer.grading.marks import Label
+from eshkol_clusterer.grading.model import Model
+from eshkol_clusterer.grading.paper.plan import Link
+from eshkol_clusterer.grading.scheme import from_scale
+from eshkol_clusterer.grading.selection import _Gains
+from eshkol_common.cancellation import caller_waits
+from eshkol_common.errors import AbandonedError
+from samples import ENGLISH, scored
+
+
+@pytest.fixture(scope="module")
+def space():
+    texts = scored(ENGLISH)[0]
+    return Space(collapse(texts, np.random.default_rng(0).normal(size=(len(texts), 8))))
+
+
+def test_kappa_counts_a_scale_point_that_nobody_used():
+    found = agreement(np.array([0, 1, 4, 4, 0, 1]), np.array([1, 1, 4, 1, 0, 0]), np.arange(5.0))
+    assert found.qwk == pytest.approx(0.6292, abs=1e-4)
+    assert (found.exact, found.adjacent) == pytest.approx((3 / 6, 5 / 6))
+
+
+def test_kappa_is_undefined_for_one_grade(client):
+    found = client.agreement([1, 1], [1, 1], scale=[0, 1])
+    assert (found.qwk, found.kappa, found.exact) == (None, None, 1)
+    assert found.confusion == [[0, 0], [0, 2]]
+
+
+def test_the_oracle_takes_each_clusters_commonest_score(client):
+    assert client.agreement([0, 0, 1, 1], oracle=[5, 5, 5, 7], scale=[0, 1]).exact == 0.75
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_kappas_agree_with_scikit_learn(seed):
+    truth, other = np.random.default_rng(seed).integers(4, size=(2, 50))
+    found = agreement(truth / 2, other / 2, np.arange(4) / 2)
+    assert found.kappa == pytest.approx(cohen_kappa_score(truth, other))
+    assert found.qwk == pytest.approx(cohen_kappa_score(truth, other, weights="quadratic"))
+
+
+def test_kernels_are_valid_and_the_same_inside_and_outside_the_pool(space):
+    items = np.arange(len(space.cohort))
+    inside = space.view(items)
+    kernels = space.kernels(inside, inside)
+    assert np.linalg.eigvalsh(kernels).min() > -1e-3
+    assert inside.variances.mean(axis=1) == pytest.approx(1, abs=1e-3)
+    outside = space.view(items, ["from elsewhere"], space.cohort.vectors[:1])
+    apart = ~np.eye(len(items), dtype=bool)
+    assert np.allclose(
+        space.kernels(outside, inside)[:, :-1][:, apart], kernels[:, apart], atol=1e-3
+    )
+
+
+def test_expectation_propagation_matches_sampling():
+    draw = np.random.default_rng(0)
+    places, levels = np.linspace(0, 2, 5), np.array([0, 0, 1, 1, 2])
+    kernel = np.exp(-((places[:, None] - places) ** 2))
+    fit = ordinal.fit(kernel[None], np.zeros(5), levels, 3, np.ones(1))
+    covariance = fit.weights[0] * kernel + ordinal.LEVEL_VARIANCE
+    worth = draw.multivariate_normal(np.zeros(5), covariance, 400_000)
+    edges = np.concatenate([[-np.inf], fit.cuts, [np.inf]])
+    spread = fit.spread(np.zeros(1))
+    chance = norm.cdf(edges[levels + 1], worth, spread) - norm.cdf(edges[levels], worth, spread)
+    expected = np.average(worth, axis=0, weights=chance.prod(axis=1))
+    assert covariance @ fit.pull == pytest.approx(expected, abs=0.03)
+
+
+def test_gains_after_a_pick_match_those_computed_afresh(space):
+    labels = [Label(item, item % 2) for item in range(10)]
+    model = Model(space, from_scale([0, 1]), labels, [])
+    view = space.view(space.pool)
+    gains = _Gains(
+        model.outputs[0], model.believe(view)[0], space.kernels(view, view), np.ones(len(view))
+    )
+    for index in (20, 30, 40):
+        gains.take(index)
+    left = gains._shared - gains._taken.T @ gains._taken
+    np.fill_diagonal(left, 0)
+    assert gains._reach == pytest.approx(gains._stakes @ left**2, rel=1e-3)
+
+
+def test_a_spot_check_weighs_students_not_wordings():
+    texts = ["common"] * 60 + [f"rare {number}" for number in range(40)]
+    cohort = collapse(texts, np.ones((100, 2)))
+    predicted = (cohort.counts > 1) * 1.0  # right for the common answer alone
+    estimates = []
+    for seed in range(200):
+        run = [Label(item, 1.0) for item in spot_check.draw(cohort, set(), 15, seed)]
+        estimates.append(spot_check.assess(cohort, run, predicted, seed).agreement.estimate)
+    assert np.mean(estimates) == pytest.approx(0.6, abs=0.03)
+
+
+@given(st.lists(st.tuples(st.integers(0, 11), st.integers(0, 11), st.booleans()), max_size=12))
+def test_every_consistent_link_is_obeyed(triples):
+    asked = [Link(*triple) for triple in triples]
+    sets = links.bundles(asked)
+    kept = [link for link in asked if link.together or not sets.connected(link.first, link.second)]
+    labels = links.obey(np.arange(12) % 3 - 1, np.random.default_rng(0).normal(size=(12, 2)), kept)
+    for link in kept:
+        assert (labels[link.first] == labels[link.second]) == link.together
+
+
+def test_the_approximate_search_finds_most_neighbours(monkeypatch):
+    draw = np.random.default_rng(0)
+    vectors = (
+        draw.normal(size=(20, 8))[np.arange(3000) % 20] + draw.normal(0, 0.3, (3000, 8))
+    ).astype("f4")
+    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+    exact = list(neighbours.nearest(vectors, 5))
+    monkeypatch.setattr(neighbours, "EXACT_SIZE", 100)
+    pairs = zip(exact, neighbours.nearest(vectors, 5), strict=True)
+    assert np.mean([len(np.intersect1d(a[0], b[0])) for a, b in pairs]) > 4.75
+
+
+def test_work_stops_once_its_caller_has_gone(space):
+    token = caller_waits.set(lambda: False)
+    try:
+        with pytest.raises(AbandonedError):
+            Model(space, from_scale([0, 1]), [Label(0, 1)], [])
+    finally:
+        caller_waits.reset(token)

@@ -1,0 +1,106 @@
+from statistics import fmean
+
+import pytest
+
+from samples import ENGLISH, scored
+
+TEXTS, TRUTH = scored(ENGLISH)
+
+
+def test_the_interval_narrows_and_does_not_flatter(marked):
+    widths = []
+    for count in (3, 12, 35):
+        grades = marked(count).grade()
+        pairs = zip(grades.answers, TRUTH, strict=True)
+        actual = fmean(a.score == score for a, score in pairs if a.source == "predicted")
+        expected = grades.expected_agreement
+        assert expected.low <= actual <= expected.high + 0.05
+        widths.append(expected.high - expected.low)
+    assert widths[0] > 0.5
+    assert widths == sorted(widths, reverse=True)
+
+
+def test_a_higher_target_flags_more_and_is_expected_to_be_met(marked):
+    question, flagged = marked(20), []
+    for target in (0.85, 0.95, 1):
+        answers = question.grade(target=target).answers
+        assert fmean(1 if a.needs_review else a.confidence for a in answers) >= target
+        flagged.append({index for index, answer in enumerate(answers) if answer.needs_review})
+    assert flagged[0] < flagged[1] < flagged[2]
+    assert flagged[2] == {i for i, answer in enumerate(answers) if answer.source == "predicted"}
+
+
+def test_levels_add_up(marked):
+    grades = marked().grade()
+    for level in grades.levels:
+        given = [a for a in grades.answers if a.source == "predicted" and a.score == level.score]
+        assert level.predicted_count == len(given)
+        assert level.precision == pytest.approx(fmean(answer.confidence for answer in given))
+    assert 0 < grades.false_full_credit < 0.2
+
+
+def test_a_prediction_names_the_marks_behind_it(client, marked):
+    answers = marked().grade().answers
+    predicted = [answer for answer in answers if answer.source == "predicted"]
+    assert all(answers[int(name)].source == "teacher" for a in predicted for name in a.basis)
+    assert fmean(answers[int(a.basis[0])].score == a.score for a in predicted) > 0.7
+
+
+def test_a_slip_of_the_pen_is_pointed_out(marked):
+    question = marked(0)
+    slip = TEXTS.index("In summer we are closer to the sun.")
+    for index, score in enumerate(TRUTH):
+        question.mark(index, 2 if index == slip else score)
+    notices = [n for n in question.grade().notices if n.kind == "surprising_mark"]
+    assert slip in [notice.indexes[0] for notice in notices]
+    assert len(notices) <= 3
+
+
+def test_a_spot_check_judges_the_scores_as_they_were(marked):
+    question = marked(10)
+    before = question.grade().answers
+    drawn = question.suggest(100, spot_check=True)
+    assert {before[index].source for index in drawn} == {"predicted"}
+    for index in drawn:
+        question.mark(index, TRUTH[index])
+    check = question.grade().spot_check
+    actual = [a.score == s for a, s in zip(before, TRUTH, strict=True) if a.source == "predicted"]
+    assert check.answer_count >= len(drawn)
+    assert check.agreement.estimate == pytest.approx(fmean(actual), abs=0.02)
+    assert check.agreement.high < 1
+
+
+def test_chosen_marks_are_no_spot_check(marked):
+    assert marked().grade().spot_check is None
+
+
+def test_a_truncated_answer_is_flagged_however_low_the_target(marked):
+    question = marked()
+    [index] = question.add([TEXTS[0] + " and so on" * 100])
+    assert "truncated" in question.grade(target=0.1).answers[index].review_reasons
+
+
+PROMPT = "Explain how the tilt of the axis and direct sunlight give each hemisphere its summer."
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "My dog ate a whole pizza yesterday and then slept on the sofa.",
+        "asdkj qwpeoi zxmnv lkjhg",
+        PROMPT,
+        "Why does the tilted hemisphere get more direct sunlight and longer days in summer?",
+        "tilt axis direct sunlight hemisphere angle rays summer winter longer days tilted",
+        "The hemisphere tilted toward the Sun does not receive more direct sunlight in summer.",
+        "It is never the tilt of the axis that changes how direct the sunlight is in summer.",
+    ],
+)
+def test_a_worthless_answer_never_gets_full_credit_unflagged(marked, text):
+    question = marked(prompt=PROMPT)
+    [index] = question.add([text])
+    answer = question.grade(target=0.1).answers[index]
+    assert answer.score < 2 or answer.needs_review
+
+
+def test_guards_leave_most_honest_answers_alone(marked):
+    assert sum(answer.needs_review for answer in marked().grade(target=0.1).answers) <= 6
