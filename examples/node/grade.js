@@ -32,7 +32,8 @@ try {
   const graded = await eshkol.call("GradeAnswers", { question });
 
   // A prediction waits for the teacher's consent: some LMSs show even a pending score at once.
-  const isSettled = (answer) => answer.source !== "SOURCE_PREDICTED" && !answer.needsReview;
+  const certain = ["SOURCE_TEACHER", "SOURCE_DUPLICATE", "SOURCE_BLANK"];
+  const isSettled = (answer) => certain.includes(answer.source) && !answer.needsReview;
   const scores = graded.answers.filter(isSettled).map((answer) => ({
     userId: answer.id,
     scoreGiven: answer.score,

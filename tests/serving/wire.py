@@ -27,10 +27,10 @@ def bearer(key):
     return [("authorization", f"Bearer {key}")]
 
 
-def send(channel, method, request, metadata=()):
+def send(channel, method, request, metadata=(), timeout=60):
     """Start a call. Its `code()`, `details()` and `result()` wait for the end."""
     packed = request if isinstance(request, bytes) else request.SerializeToString()
-    return channel.unary_unary(method).future(packed, metadata=metadata, timeout=60)
+    return channel.unary_unary(method).future(packed, metadata=metadata, timeout=timeout)
 
 
 def code_of(address, method, request, tls=None, metadata=()):

@@ -1,0 +1,301 @@
+"""Load and faults, with two replicas of each server on loopback. Prints a Markdown table.
+
+    python benchmarks/load.py                             # everything, in under 13 minutes
+    python benchmarks/load.py --parts soak --soak-pause 1 # the soak alone, at light load
+
+A call grades a class of 100 answers, 20 of them never seen before, from 20 marks and bare texts.
+The exit status is 1 if a check fails.
+"""
+
+import argparse
+import itertools
+import signal
+import statistics
+import sys
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+import grpc
+import numpy as np
+import psutil
+
+sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
+
+from eshkol import Client, EshkolError, Question
+from eshkol.v1 import clusterer_pb2, question_pb2
+from eshkol_common.probe import is_serving
+from samples import ENGLISH, scored
+from servers import Server
+from serving.wire import EMBED, connect, embedding, send
+
+GRADE = "/eshkol.v1.ClustererService/GradeAnswers"
+ROUND_ROBIN = [("grpc.lb_policy_name", "round_robin")]
+TEXTS, SCORES = (column[:100] for column in scored(ENGLISH))
+MARKED = 20
+FLAT = 1.05
+
+Row = tuple[str, str, bool | None]  # what was measured, the result, and whether it passes
+_serial = itertools.count()
+
+
+def new_texts() -> list[str]:
+    number = next(_serial)
+    return [f"{text} ({number})" for text in TEXTS[-20:]]
+
+
+def marked(client: Client, texts: list[str], vectors: np.ndarray | None = None) -> Question:
+    question = client.question(texts, scale=[0, 1, 2], vectors=vectors)
+    for index in range(MARKED):
+        question.mark(index, SCORES[index])
+    return question
+
+
+def grade_request() -> clusterer_pb2.GradeAnswersRequest:
+    answers = [{"id": str(i), "text": text} for i, text in enumerate(TEXTS[:80] + new_texts())]
+    marks = [{"answer_id": str(i), "score": SCORES[i]} for i in range(MARKED)]
+    question = question_pb2.Question(answers=answers, marks=marks, scale=[0, 1, 2])
+    return clusterer_pb2.GradeAnswersRequest(question=question)
+
+
+class Fleet:
+    def __init__(self, stack: ExitStack, model: str) -> None:
+        self._stack = stack
+        # A cache this small is full at once, and turns over all the time.
+        self._flags = {"embedder": [f"--model={model}", "--threads=1", "--cache-mb=1"]}
+        self.replicas: dict[str, list[Server]] = {}
+        for name in ("embedder", "clusterer"):
+            self.replicas[name] = [one.__enter__() for one in [self.spawn(name), self.spawn(name)]]
+            self._flags["clusterer"] = [f"--embedder={self.target('embedder')}"]
+        self.client = stack.enter_context(Client(clusterer=self.target("clusterer"), timeout=60))
+
+    def spawn(self, name: str, *flags: str) -> Server:
+        server = Server(name, "--max-calls=16", "--drain-seconds=0.5", *self._flags[name], *flags)
+        self._stack.push(server)
+        return server
+
+    def target(self, name: str) -> str:
+        return "ipv4:" + ",".join(server.address for server in self.replicas[name])
+
+    def all(self) -> list[Server]:
+        return [*self.replicas["embedder"], *self.replicas["clusterer"]]
+
+    def megabytes(self) -> list[float]:
+        return [psutil.Process(server.process.pid).memory_info().rss / 1e6 for server in self.all()]
+
+    def grade(self) -> None:
+        marked(self.client, TEXTS[:80] + new_texts()).grade()
+
+    def grade_large(self, size: int) -> None:
+        """A class of distinct answers, sent with synthetic vectors of 768."""
+        random = np.random.default_rng(next(_serial))
+        pairs = random.integers(len(TEXTS), size=(size, 2))
+        vectors = random.normal(size=(len(TEXTS), 768))[pairs].sum(1)
+        vectors += random.normal(size=vectors.shape)
+        texts = [f"{TEXTS[a]} {TEXTS[b]} ({row})" for row, (a, b) in enumerate(pairs)]
+        marked(self.client, texts, vectors).grade()
+
+    def replace(self, how: signal.Signals, index: int) -> list[int]:
+        """End one replica of each server, start another in its place, and give the statuses."""
+        old = {name: servers[index] for name, servers in self.replicas.items()}
+        for server in old.values():
+            server.process.send_signal(how)
+        statuses = [server.process.wait(90) for server in old.values()]
+        new = {name: self.spawn(name, f"--listen={server.address}") for name, server in old.items()}
+        for name, server in new.items():
+            self.replicas[name][index] = server.__enter__()
+        time.sleep(2)  # as minReadySeconds does: clients reconnect before the next one goes
+        return statuses
+
+
+@contextmanager
+def repeating(work: Callable[[], object], threads: int = 1, pause: float = 0) -> Iterator[list]:
+    """Repeats `work` during the block. The list gathers its results and the SDK's errors."""
+    results: list[object] = []
+    stop = threading.Event()
+
+    def loop() -> None:
+        while True:
+            try:
+                results.append(work())
+            except EshkolError as error:
+                results.append(error)
+            if stop.wait(pause):
+                return
+
+    with ThreadPoolExecutor(threads) as pool:
+        loops = [pool.submit(loop) for _ in range(threads)]
+        try:
+            yield results
+        finally:
+            stop.set()
+    for one in loops:
+        one.result()
+
+
+def failures(results: list) -> tuple[str, bool]:
+    errors = [result for result in results if isinstance(result, EshkolError)]
+    example = f", such as: {errors[0]}" if errors else ""
+    return f"{len(errors)} of {len(results):,} calls failed{example}", not errors
+
+
+def rate(work: Callable[[], object], seconds: float) -> float:
+    """Successes a second, with enough callers to keep every replica busy."""
+    started = time.perf_counter()
+    with repeating(work, threads=6) as results:
+        time.sleep(seconds)
+    return sum(not isinstance(r, EshkolError) for r in results) / (time.perf_counter() - started)
+
+
+def by_server(values: list[float]) -> str:
+    return f"embedder {max(values[:2]):,.0f} MB, clusterer {max(values[2:]):,.0f} MB"
+
+
+def sizing(fleet: Fleet, options: argparse.Namespace) -> Iterator[Row]:
+    yield "Memory of a replica at rest", by_server(fleet.megabytes()), None
+    for size in options.sizes:
+        with repeating(fleet.megabytes, pause=0.05) as memory:
+            started = time.perf_counter()
+            fleet.grade_large(size)
+            seconds = time.perf_counter() - started
+        peak = max(max(sample[2:]) for sample in memory)
+        yield (
+            f"First grading of {size:,} answers, given vectors",
+            f"{seconds:.1f} s; peak {peak:,.0f} MB",
+            None,
+        )
+
+
+def same(fleet: Fleet, _: argparse.Namespace) -> Iterator[Row]:
+    texts, replies = TEXTS[:80] + new_texts(), []
+    for embedder, clusterer in itertools.product(*fleet.replicas.values()):
+        with Client(embedder.address, clusterer.address) as client:
+            replies.append(marked(client, texts).grade().answers)
+    different = len({tuple((a.score, a.group, a.needs_review) for a in one) for one in replies})
+    spread = np.ptp([[answer.confidence for answer in one] for one in replies], axis=0).max()
+    result = f"{different} distinct result from 4 pairs; confidences within {spread:.0e}"
+    yield "Scores, groups and flags across replicas", result, different == 1
+
+
+def overload(fleet: Fleet, options: argparse.Namespace) -> Iterator[Row]:
+    def slowest_health() -> float:
+        started = time.perf_counter()
+        return time.perf_counter() - started if is_serving(next(turns).address) else np.inf
+
+    turns = itertools.cycle(fleet.all())
+    with Client(fleet.target("embedder"), timeout=60) as direct:
+        embeds = rate(lambda: direct.embed(new_texts()), options.seconds / 2)
+    grades = rate(fleet.grade, options.seconds / 2)
+    yield (
+        "Capacity",
+        f"{20 * embeds:,.0f} new texts embedded, or {grades:.1f} classes graded, a second",
+        None,
+    )
+    for name, method, make, capacity in [
+        ("embedder", EMBED, lambda: embedding(*new_texts()), embeds),
+        ("clusterer", GRADE, grade_request, grades),
+    ]:
+        with connect(fleet.target(name), options=ROUND_ROBIN) as channel:
+            with (
+                repeating(slowest_health, pause=0.1) as waits,
+                repeating(fleet.megabytes, pause=0.2) as memory,
+            ):
+                started, calls = time.perf_counter(), []
+                for number in range(round(10 * capacity * options.seconds)):
+                    time.sleep(max(0, started + number / (10 * capacity) - time.perf_counter()))
+                    calls.append(send(channel, method, make(), timeout=300))
+                offered = len(calls) / (time.perf_counter() - started) / capacity
+                codes = Counter(call.code() for call in calls)
+            after = sum(
+                send(channel, method, make()).code() is grpc.StatusCode.OK for _ in range(6)
+            )
+        ends = ", ".join(f"{count:,} {code.name}" for code, count in codes.items())
+        result = (
+            f"{ends}; slowest of {len(waits)} health checks {max(waits):.2f} s; peak memory "
+            f"{by_server(np.max(memory, axis=0).tolist())}; then {after} of 6 calls OK"
+        )
+        shed = set(codes) == {grpc.StatusCode.OK, grpc.StatusCode.RESOURCE_EXHAUSTED}
+        passes = shed and max(waits) < np.inf and after == 6
+        yield f"The {name}s at {offered:.1f} times capacity, with no retries", result, passes
+
+
+def faults(fleet: Fleet, _: argparse.Namespace) -> Iterator[Row]:
+    with repeating(fleet.grade, threads=2, pause=0.1) as results:
+        time.sleep(1)
+        statuses = fleet.replace(signal.SIGTERM, 0) + fleet.replace(signal.SIGTERM, 1)
+    result, passes = failures(results)
+    yield (
+        "Rolling restart of all four",
+        f"{result}; exit statuses {statuses}",
+        passes and not any(statuses),
+    )
+    with repeating(fleet.grade, threads=2) as results:
+        time.sleep(1)
+        fleet.replace(signal.SIGKILL, 0)
+    yield "`kill -9` of one replica of each", *failures(results)
+
+
+def soak(fleet: Fleet, options: argparse.Namespace) -> Iterator[Row]:
+    # Six of these fill a clusterer's cache, whose growth would otherwise look like a leak.
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(fleet.grade_large, [1200] * 12))
+    left = signal.getitimer(signal.ITIMER_REAL)[0] - 10
+    seconds = max(10, min(options.soak_seconds, left))
+    with (
+        repeating(fleet.grade, options.soak_callers, options.soak_pause) as results,
+        repeating(fleet.megabytes, pause=1) as memory,
+    ):
+        time.sleep(seconds)
+    fifths = [np.median(part, axis=0) for part in np.array_split(np.array(memory), 5)]
+    result, passes = failures(results)
+    yield f"Soak of {seconds:.0f} s", result, passes
+    for name, columns in [("embedder", (0, 1)), ("clusterer", (2, 3))]:
+        steps = [statistics.mean(fifth[c] for c in columns) for fifth in fifths]
+        flat = all(fifths[-1][c] <= FLAT * fifths[2][c] for c in columns)
+        result = ", ".join(f"{step:,.0f}" for step in steps)
+        yield f"Memory per {name}, by fifths of the soak", f"{result} MB", flat
+
+
+PARTS = {part.__name__: part for part in (sizing, same, overload, faults, soak)}
+
+
+def main() -> int:
+    flags = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
+    flags.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS))
+    flags.add_argument("--model", default="multilingual")
+    flags.add_argument("--sizes", nargs="+", type=int, default=[300, 3000], help="for sizing")
+    flags.add_argument("--seconds", type=float, default=8, help="of each flood")
+    flags.add_argument("--soak-seconds", type=float, default=600)
+    flags.add_argument("--soak-callers", type=int, default=2)
+    flags.add_argument(
+        "--soak-pause", type=float, default=0, help="seconds between a caller's calls"
+    )
+    flags.add_argument(
+        "--limit", type=int, default=770, help="seconds in all; the soak is cut to fit"
+    )
+    options = flags.parse_args()
+    for number in (signal.SIGALRM, signal.SIGTERM):  # an exit unwinds, and so stops the servers
+        signal.signal(number, lambda *_: sys.exit("Stopped early, by --limit or by SIGTERM."))
+    signal.alarm(options.limit)
+
+    verdicts = []
+    with ExitStack() as stack:
+        fleet = Fleet(stack, options.model)
+        for _ in range(4):  # a replica's first call loads what it needs
+            fleet.grade()
+        print("| Test | Result | Passes |\n|---|---|---|")
+        for part in options.parts:
+            for what, result, passes in PARTS[part](fleet, options):
+                verdicts.append({None: "", True: "yes", False: "NO"}[passes])
+                print(f"| {what} | {result} | {verdicts[-1]} |", flush=True)
+    return int("NO" in verdicts)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
