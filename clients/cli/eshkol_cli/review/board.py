@@ -148,14 +148,12 @@ class Board:
         """The grading of `work`, or of what is saved, and its revision."""
         with self._grading:
             work = work or self.desk.work()
-            for revision, kept in self._gradings.items():
-                if _inputs(kept.work) == _inputs(work):
-                    self._gradings[revision] = self._gradings.pop(revision)
-                    return revision, kept
-            if not (found := grade(self.desk, work)):
+            kept = dict(self._gradings)
+            same = (number for number in kept if _inputs(kept[number].work) == _inputs(work))
+            revision = next(same, None) or next(self._revisions)
+            if not (found := kept.pop(revision, None) or grade(self.desk, work)):
                 return None
-            revision = next(self._revisions)
-            self._gradings = dict([*self._gradings.items(), (revision, found)][-_KEPT_GRADINGS:])
+            self._gradings = dict([*kept.items(), (revision, found)][-_KEPT_GRADINGS:])
             return revision, found
 
     def seen(self, revision: int) -> Grading:
@@ -172,7 +170,7 @@ class Board:
             _graded(answer) | {"feedback": texts.setdefault(answer.feedback, len(texts))}
             for answer in grading.grades.answers
         ]
-        own = {"revision": revision, "answers": answers, "feedback": list(texts)}
+        own = {"revision": revision, "answers": answers, "feedback": list(map(shown, texts))}
         return overview(self.desk, grading) | own
 
 

@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 from starlette.datastructures import MutableHeaders
 from starlette.requests import HTTPConnection
-from starlette.responses import PlainTextResponse
+from starlette.responses import PlainTextResponse, RedirectResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 _HEADERS = {
@@ -30,8 +30,14 @@ class Guard:
 
     def __init__(self, app: ASGIApp, token: str, hosts: Collection[str]) -> None:
         self._app = app
-        self._token = token.encode()
+        self._token = token
         self._hosts = hosts
+        self._tickets: set[str] = set()
+
+    def ticket(self) -> str:
+        """A path that leads to the link, once. Other users can read a browser's command line."""
+        self._tickets.add(path := f"/{secrets.token_urlsafe(24)}")
+        return path
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
@@ -39,18 +45,20 @@ class Guard:
                 MutableHeaders(scope=message).update(_HEADERS)
             await send(message)
 
-        cause = self._objection(HTTPConnection(scope))
-        app = PlainTextResponse(cause, 403) if cause else self._app
-        await app(scope, receive, send_with_headers)
+        await self._admit(HTTPConnection(scope))(scope, receive, send_with_headers)
 
-    def _objection(self, request: HTTPConnection) -> str | None:
+    def _admit(self, request: HTTPConnection) -> ASGIApp:
         host = request.headers.get("host", "").lower()
         if host not in self._hosts:
-            return "This page is not served under that host name."
+            return PlainTextResponse("This page is not served under that host name.", 403)
         if request.headers.get("origin") not in (None, f"http://{host}"):
-            return "Other sites may not use this page."
-        first = request.scope["path"].removeprefix("/").partition("/")[0]
+            return PlainTextResponse("Other sites may not use this page.", 403)
+        if (path := request.scope["path"]) in self._tickets:
+            self._tickets.remove(path)
+            return RedirectResponse(f"/?token={self._token}", 303)
+        first = path.removeprefix("/").partition("/")[0]
         token = first or request.query_params.get("token", "")
-        if not secrets.compare_digest(token.encode(errors="replace"), self._token):
-            return "Open the whole link that `eshkol review` printed. It changes at each start."
-        return None
+        if not secrets.compare_digest(token.encode(errors="replace"), self._token.encode()):
+            advice = "Open the whole link that `eshkol review` printed. It changes at each start."
+            return PlainTextResponse(advice, 403)
+        return self._app

@@ -49,8 +49,9 @@ def serve(
     names = [f"[{ip}]" if ":" in ip else ip, "localhost"]
     hosts = [f"{name}:{port}" for name in names] + (names if port == 80 else [])
     token = secrets.token_urlsafe(24)
+    guard = Guard(application(source, desks, token), token, hosts)
     config = uvicorn.Config(
-        Guard(application(source, desks, token), token, hosts),
+        guard,
         access_log=False,  # it would hold the token
         log_level="error",
         lifespan="off",
@@ -59,10 +60,10 @@ def serve(
         server_header=False,
         timeout_graceful_shutdown=5,
     )
-    link = f"http://{hosts[0]}/?token={token}"
     with suppress(KeyboardInterrupt):
-        say(link)
+        say(f"http://{hosts[0]}/?token={token}")
         tell(f"Open that link. Each mark is saved in {desks[0].store.path}. Ctrl-C stops.")
         if browser:  # a browser that runs in the terminal would block
+            link = f"http://{hosts[0]}{guard.ticket()}"
             threading.Thread(target=webbrowser.open, args=[link], daemon=True).start()
         uvicorn.Server(config).run([listener])

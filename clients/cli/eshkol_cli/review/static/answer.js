@@ -1,6 +1,6 @@
 // One answer in a dialog: override its score, see what the score rests on, change its group.
 
-import { button, field, form, h, redraw, select } from "./dom.js";
+import { button, field, form, h, redraw, select, text } from "./dom.js";
 import { basis, copies, groupName, otherGroups, reading, verdict } from "./parts.js";
 import { scorer } from "./scorer.js";
 import { t } from "./words.js";
@@ -38,12 +38,28 @@ export function showAnswer(question, index) {
   const close = button(t("close"), () => dialog.close(), "button.plain");
   redraw(
     body,
-    h("div.row", {}, h("h2.grow", { id: "dialog-title" }, t("answer")), copies(question, index), close),
+    h(
+      "div.row",
+      {},
+      h("h2.grow", { id: "dialog-title" }, t("answer")),
+      copies(question, index),
+      close,
+    ),
     reading(question, index),
-    h("div.row", {}, verdict(question, index), question.marks.has(index) && button(t("withdraw"), withdraw, "button.plain")),
+    h(
+      "div.row",
+      {},
+      verdict(question, index),
+      question.marks.has(index) && button(t("withdraw"), withdraw, "button.plain"),
+    ),
     control.element,
-    feedback && h("p", {}, h("span.quiet", {}, t("feedback.gets")), " ", h("bdi.answer", {}, feedback)),
-    graded?.basis.length > 0 && [h("hr"), h("h3", {}, t("basis")), basis(question, index, "dialog")],
+    feedback &&
+      h("p", {}, h("span.quiet", {}, t("feedback.gets")), " ", text(feedback, "bdi.answer")),
+    graded?.basis.length > 0 && [
+      h("hr"),
+      h("h3", {}, t("basis")),
+      basis(question, index, "dialog"),
+    ],
     question.groupOf(index) && [h("hr"), grouping(question, index, closing)],
   );
   if (!dialog.open) opener = document.activeElement.id;

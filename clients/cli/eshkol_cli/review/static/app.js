@@ -3,7 +3,8 @@
 import { answerDialog, showAnswer } from "./answer.js";
 import { call } from "./api.js";
 import { button, h, redraw, text } from "./dom.js";
-import { complain } from "./messages.js";
+import { complain, hush } from "./messages.js";
+import { questionName } from "./parts.js";
 import { Question } from "./question.js";
 import { answers } from "./views/answers.js";
 import { classView } from "./views/class.js";
@@ -48,8 +49,11 @@ async function route() {
   question = found;
   viewName = !question?.isSet ? "scheme" : Object.hasOwn(VIEWS, name) ? name : "mark";
   view = question ? VIEWS[viewName](question, new URLSearchParams(query), index) : questions(index);
-  document.title = [question && t(`tab.${viewName}`), question?.name, t("eshkol")].filter(Boolean).join(" · ");
+  document.title = [question && t(`tab.${viewName}`), question?.name, t("eshkol")]
+    .filter(Boolean)
+    .join(" · ");
   answerDialog.close();
+  hush();
   drawTop();
   main.replaceChildren(...(question ? [heading()] : []), view.element);
   main.focus({ preventScroll: true });
@@ -62,7 +66,7 @@ function heading() {
   return h(
     "div.heading",
     {},
-    h("h1", {}, t("question"), " ", h("bdi", {}, question.name)),
+    h("h1", {}, questionName(question.name)),
     h("span.quiet", {}, t("answers", { n: question.size })),
     index.questions.length > 1 && h("a.quiet", { href: "#" }, t("allQuestions")),
     question.prompt && text(question.prompt),
@@ -79,11 +83,17 @@ function drawTop() {
       name === "review" && flagged > 0 && h("span.tag", {}, number(flagged)),
     );
   const other = language() === "he" ? "en" : "he";
-  const logo = h("img", { src: new URL("icon.svg", import.meta.url), alt: "", width: 26, height: 26 });
+  const logo = h("img", {
+    src: new URL("icon.svg", import.meta.url),
+    alt: "",
+    width: 26,
+    height: 26,
+  });
   // A link that is replaced between the press and the release of a button gets no click.
   const drawn = [language(), question?.key, viewName, question?.isSet].join();
   if (top.dataset.drawn === drawn) {
-    if (question?.isSet) redraw(document.getElementById("tab-review"), [...tab("review").childNodes]);
+    if (question?.isSet)
+      redraw(document.getElementById("tab-review"), [...tab("review").childNodes]);
     return;
   }
   top.dataset.drawn = drawn;
@@ -91,7 +101,10 @@ function drawTop() {
     top,
     h("a.brand", { href: "#" }, logo, t("eshkol")),
     h("nav", { "aria-label": t("steps") }, question?.isSet && Object.keys(VIEWS).map(tab)),
-    button(t("otherLanguage"), () => setLanguage(other).then(show), "button.plain", { id: "language", lang: other }),
+    button(t("otherLanguage"), () => setLanguage(other).then(show), "button.plain", {
+      id: "language",
+      lang: other,
+    }),
   );
 }
 
@@ -105,7 +118,15 @@ function keyOf({ key, code }) {
 document.addEventListener("keydown", (event) => {
   const { target } = event;
   const isTyping = target.matches("textarea, select, input:not([type=checkbox], [type=radio])");
-  if (!question || isTyping || event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey) return;
+  if (
+    !question ||
+    isTyping ||
+    event.defaultPrevented ||
+    event.ctrlKey ||
+    event.metaKey ||
+    event.altKey
+  )
+    return;
   // A key that is held down would mark answers unread.
   if (event.repeat || (event.key === "Enter" && target.matches("a, button, summary"))) return;
   const key = keyOf(event);

@@ -23,18 +23,32 @@ export function distribution(question) {
       `tr.shade-${level.shade}`,
       {},
       h("th", { scope: "row" }, h("bdi", { dir: "ltr" }, number(level.score))),
-      h("td.bars", {}, h("div", {}, bar("given", level.given_count), bar("predicted", level.predicted_count))),
+      h(
+        "td.bars",
+        {},
+        h("div", {}, bar("given", level.given_count), bar("predicted", level.predicted_count)),
+      ),
       h("td", {}, h("a", { href, id: `level-${level.score}` }, number(total(level)))),
       h("td", {}, percent(level.precision)),
       h("td", {}, percent(level.recall)),
     );
   };
-  const columns = head(th(t("score")), th(t("students.title"), 2), th(t("precision")), th(t("recall")));
-  const wrong = falseFullCredit > 0 && ` ${t("falseFullCredit", { share: percent(falseFullCredit) })}`;
+  const columns = head(
+    th(t("score")),
+    th(t("students.title"), 2),
+    th(t("precision")),
+    th(t("recall")),
+  );
+  const wrong =
+    falseFullCredit > 0 && ` ${t("falseFullCredit", { share: percent(falseFullCredit) })}`;
   return panel(
     t("distribution"),
     h("table.levels", {}, columns, h("tbody", {}, levels.map(row))),
-    h("p.legend.bars", {}, ["given", "predicted"].map((kind) => [h(`span.${kind}`), t(`legend.${kind}`)])),
+    h(
+      "p.legend.bars",
+      {},
+      ["given", "predicted"].map((kind) => [h(`span.${kind}`), t(`legend.${kind}`)]),
+    ),
     h("p.quiet", {}, t("levels.help"), wrong),
   );
 }
@@ -45,7 +59,10 @@ export function map(question) {
     question.grades.dots.map((dot) => {
       const look = `shade-${dot.shade} ${dot.marked ? "given" : "predicted"}`;
       const start = plain(question.answers[dot.index].text).slice(0, 200);
-      return [svg("circle", { cx: dot.x, cy: dot.y, r: dot.r, class: look }, svg("title", {}, start)), dot];
+      return [
+        svg("circle", { cx: dot.x, cy: dot.y, r: dot.r, class: look }, svg("title", {}, start)),
+        dot,
+      ];
     }),
   );
   const labels = question.grades.groups
@@ -56,7 +73,8 @@ export function map(question) {
   function pick(group) {
     if (group === picked) return;
     picked = group;
-    for (const [circle, dot] of dots) circle.classList.toggle("faint", group !== undefined && dot.group !== group);
+    for (const [circle, dot] of dots)
+      circle.classList.toggle("faint", group !== undefined && dot.group !== group);
   }
 
   const attributes = {
@@ -68,7 +86,11 @@ export function map(question) {
     onpointerleave: () => pick(undefined),
     onclick: (event) => dots.has(event.target) && open(question, dots.get(event.target).index),
   };
-  return panel(t("map"), svg("svg", attributes, [...dots.keys()], labels), h("p.quiet", {}, t("map.help")));
+  return panel(
+    t("map"),
+    svg("svg", attributes, [...dots.keys()], labels),
+    h("p.quiet", {}, t("map.help")),
+  );
 }
 
 export function profiles({ grades, rubric }) {
@@ -80,9 +102,19 @@ export function profiles({ grades, rubric }) {
       {},
       h("td", {}, number(profile.size)),
       h("td", {}, profile.mean_score.toFixed(1)),
-      items.map((item) => h(profile.missed.includes(item) ? "td.missed" : "td", {}, percent(profile.met_shares[item]))),
+      items.map((item) =>
+        h(
+          profile.missed.includes(item) ? "td.missed" : "td",
+          {},
+          percent(profile.met_shares[item]),
+        ),
+      ),
     );
-  const columns = head(th(t("students.title")), th(t("mean")), items.map((item) => th(h("bdi", {}, item))));
+  const columns = head(
+    th(t("students.title")),
+    th(t("mean")),
+    items.map((item) => th(h("bdi", {}, item))),
+  );
   const table = h("table", {}, columns, h("tbody", {}, grades.profiles.map(row)));
   return panel(t("profiles"), h("p.quiet", {}, t("profiles.help")), table);
 }

@@ -13,9 +13,11 @@ import { t } from "./words.js";
 export function deck(question, { title, next, empty, skipped, isBlind, isSpotCheck, onShow }) {
   const element = h("section.panel.card.stack", { tabindex: -1, "aria-label": title });
   const standing = h("div.row");
-  const undo = button([t("undo"), " ", h("kbd", {}, "U")], () => question.undo());
+  const undo = button([t("undo"), " ", h("kbd", {}, "U")], () => question.undo(), "button", {
+    id: "undo",
+  });
   const returned = []; // by undoing, the next first
-  let current, control;
+  let current, control, found;
 
   const focus = () => element.focus({ preventScroll: true });
 
@@ -24,7 +26,7 @@ export function deck(question, { title, next, empty, skipped, isBlind, isSpotChe
     control = null;
     onShow?.(index);
     if (index === undefined) return update();
-    const found = !isBlind && question.scoreOf(index);
+    found = !isBlind && question.scoreOf(index);
     control = scorer(question, index, {
       id: "card",
       offered: found?.source === "teacher" ? null : found,
@@ -67,6 +69,8 @@ export function deck(question, { title, next, empty, skipped, isBlind, isSpotChe
   function update() {
     undo.disabled = !question.canUndo;
     if (current !== undefined) {
+      // After an undo, the prediction comes with the next grades.
+      if (found === null && question.scoreOf(current)) return show(current);
       // Such as a mark from another tab, which this one is about to replace.
       if (question.marks.has(current)) redraw(standing, verdict(question, current));
       standing.hidden = !standing.childElementCount;

@@ -6,7 +6,8 @@ function fill(element, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {
     if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
     else if (name === "style") Object.assign(element.style, value);
-    else if (value !== false && value != null) element.setAttribute(name, value === true ? "" : value);
+    else if (value !== false && value != null)
+      element.setAttribute(name, value === true ? "" : value);
   }
   element.append(...present(children));
   return element;
@@ -36,6 +37,20 @@ export const plain = (value) => [value].flat().join("");
 export const field = (label, control, name = "label.field") =>
   h(name, {}, h("span", {}, label), control);
 
+/** A text box. With dir="auto", Hebrew that begins with "ATP" would run from the left. */
+export function box(name, attributes, value = "") {
+  const element = h(name, { maxlength: 5000, autocomplete: "off", ...attributes });
+  const turn = () => {
+    const right = element.value.match(/[\u0590-\u08ff]+/g)?.length ?? 0;
+    const left = element.value.match(/\p{Ll}{3,}/gu)?.length ?? 0;
+    element.dir = right && 2 * right >= left ? "rtl" : element.value ? "auto" : "";
+  };
+  element.value = value;
+  element.addEventListener("input", turn);
+  turn();
+  return element;
+}
+
 export const button = (label, onclick, name = "button", attributes = {}) =>
   h(name, { type: "button", onclick, ...attributes }, label);
 
@@ -63,5 +78,6 @@ export function redraw(container, ...children) {
   const heir = focused?.id && document.getElementById(focused.id);
   if (!heir) return;
   heir.focus({ preventScroll: true });
-  if (focused.selectionStart != null) heir.setSelectionRange(focused.selectionStart, focused.selectionEnd);
+  if (focused.selectionStart != null)
+    heir.setSelectionRange(focused.selectionStart, focused.selectionEnd);
 }

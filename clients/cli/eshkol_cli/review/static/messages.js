@@ -9,10 +9,12 @@ const status = document.getElementById("status");
 const failure = document.getElementById("failure");
 let timer;
 
+export const hush = () => redraw(status);
+
 export function announce(message, undo) {
   redraw(status, h("span", {}, message), undo && button(t("undo"), undo));
   clearTimeout(timer);
-  timer = setTimeout(() => redraw(status), SHOWN_MS);
+  timer = setTimeout(hush, SHOWN_MS);
 }
 
 export function explain(error) {
@@ -25,9 +27,13 @@ export function explain(error) {
 
 /** It stays until it is closed, or until something is saved. */
 export function complain(error, title) {
-  redraw(status);
+  hush();
   const words = h("div", {}, title && h("strong", {}, title, " "), explain(error));
-  redraw(failure, words, button(t("close"), () => redraw(failure)));
+  redraw(
+    failure,
+    words,
+    button(t("close"), () => redraw(failure)),
+  );
 }
 
 /** Gives the reply, or null once the failure is shown. */

@@ -8,13 +8,20 @@ const MAX_ANSWERS = 20;
 
 function withAnswers(question, id, title, indexes, ...more) {
   const lines = indexes.slice(0, MAX_ANSWERS).map((index) => sample(question, index, id));
-  return h("details.notice", { id }, h("summary", { id: `${id}-title` }, title), h("ul", {}, lines), more);
+  return h(
+    "details.notice",
+    { id },
+    h("summary", { id: `${id}-title` }, title),
+    h("ul", {}, lines),
+    more,
+  );
 }
 
 export function setAside(question) {
   const { changed, gone, conflicts } = question;
   return [
-    changed.length > 0 && withAnswers(question, "changed", t("aside.changed", { n: changed.length }), changed),
+    changed.length > 0 &&
+      withAnswers(question, "changed", t("aside.changed", { n: changed.length }), changed),
     gone > 0 && h("p.notice", {}, t("aside.gone", { n: gone })),
     conflicts > 0 && h("p.notice", {}, t("aside.conflicts", { n: conflicts })),
   ];
@@ -29,7 +36,9 @@ export function notices(question) {
       return isNew && h(kind === "approximated" ? "p.quiet" : "p.notice", {}, title);
     }
     const discard = () => question.arrange("discard_note", indexes[0]);
-    const withheld = note && h("div.row", {}, h("q.answer.grow", { dir: "auto" }, note), button(t("discard"), discard));
+    const withheld =
+      note &&
+      h("div.row", {}, h("q.answer.grow", { dir: "auto" }, note), button(t("discard"), discard));
     return withAnswers(question, `${kind}-${indexes[0]}`, title, indexes, withheld);
   });
 }

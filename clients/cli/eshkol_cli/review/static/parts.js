@@ -21,7 +21,9 @@ export function chip(question, found, label) {
 
 export function answerText(question, index, name = "p.answer", attributes = {}) {
   const answer = question.answers[index];
-  return answer.twin < 0 ? h(`${name}.quiet`, attributes, t("blank")) : text(answer.text, name, attributes);
+  return answer.twin < 0
+    ? h(`${name}.blank`, attributes, t("blank"))
+    : text(answer.text, name, attributes);
 }
 
 export function reading(question, index, attributes = {}) {
@@ -31,6 +33,12 @@ export function reading(question, index, attributes = {}) {
 
 export const copies = (question, index) =>
   h("span.tag.copies", {}, t("copies", { n: question.copiesOf(index) }));
+
+export const questionName = (name) => [
+  t("question"),
+  /^\d+$/.test(name) ? " " : ": ",
+  h("bdi", {}, name),
+];
 
 export function groupName(group) {
   const name = t("group", { label: String(group.label) });
@@ -54,10 +62,15 @@ export function sample(question, index, place, ...extras) {
   const content = [
     chip(question, question.scoreOf(index)),
     answerText(question, index, "span.answer"),
-    count > 1 && h("span.quiet", { dir: "ltr", title: t("copies", { n: count }) }, `×${number(count)}`),
+    count > 1 &&
+      h("span.quiet", { dir: "ltr", title: t("copies", { n: count }) }, `×${number(count)}`),
     extras,
   ];
-  return h("li", {}, button(content, () => open(question, index), "button.sample", { id: `${place}-${index}` }));
+  return h(
+    "li",
+    {},
+    button(content, () => open(question, index), "button.sample", { id: `${place}-${index}` }),
+  );
 }
 
 export const open = (question, index) =>
@@ -77,8 +90,11 @@ export function basis(question, index, place) {
 /** The score as it stands, where it comes from, and why it is flagged. */
 export function verdict(question, index) {
   const found = question.scoreOf(index);
-  const reason = (name) => h("span.tag.flag", {}, knows(`reason.${name}`) ? t(`reason.${name}`) : name);
-  const sure = found?.source === "predicted" && t("sure", { share: percent(found.confidence) });
+  const reason = (name) =>
+    h("span.tag.flag", {}, knows(`reason.${name}`) ? t(`reason.${name}`) : name);
+  const sure =
+    found?.source === "predicted" &&
+    t("sure", { share: percent(Math.min(found.confidence, 0.99)) });
   return [
     chip(question, found),
     found && h("span.quiet", {}, t(`source.${found.source}`), sure && ` · ${sure}`),
@@ -103,4 +119,8 @@ export function withoutGrades(question) {
 }
 
 export const onward = (question, view) =>
-  h("div", {}, h("a.button.primary", { href: question.link(view) }, t(`go.${view}`)));
+  h(
+    "div",
+    {},
+    h("a.button.primary", { id: `go-${view}`, href: question.link(view) }, t(`go.${view}`)),
+  );

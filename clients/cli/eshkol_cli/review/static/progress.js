@@ -17,7 +17,8 @@ export function progress(question, afterTarget) {
   target.addEventListener("keydown", () => (isByPointer = false));
   target.addEventListener("change", async () => {
     if (isByPointer) afterTarget();
-    if (await question.save("target", { target: Number(target.value) || null })) announce(t("saved"));
+    if (await question.save("target", { target: Number(target.value) || null }))
+      announce(t("saved"));
     else target.value = question.target ?? "";
   });
   const busy = h("span.quiet");
@@ -71,14 +72,25 @@ function facts({ grades, marks }) {
   return h(
     "dl.facts",
     {},
-    fact(t("source.teacher"), number(marks.size), "marked"),
+    fact(t("marked"), number(marks.size), "marked"),
     grades && fact(t("overall"), percent(grades.overall.estimate)),
-    grades && fact(t("remaining"), grades.remaining ? t("about", { n: grades.remaining }) : "0", "remaining"),
+    grades &&
+      fact(
+        t("remaining"),
+        grades.remaining ? t("about", { n: grades.remaining }) : "0",
+        "remaining",
+      ),
   );
 }
 
 function advice(question) {
   if (question.hasNotice("few_marks")) return h("p.notice", {}, t("notice.few_marks"));
   if (!question.grades || question.grades.remaining) return null;
-  return h("p.done", {}, t("reached"), " ", h("a", { href: question.link("class") }, t("go.class")));
+  return h(
+    "p.done",
+    {},
+    t("reached"),
+    " ",
+    h("a", { href: question.link("class") }, t("go.class")),
+  );
 }

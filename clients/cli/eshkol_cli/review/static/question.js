@@ -19,12 +19,14 @@ export class Question extends EventTarget {
   #wanted = 0;
   #arranged = 0;
   #isUndoing = false;
+  #refusal;
 
   static async open(summary) {
     const question = Object.assign(new Question(), summary);
     const [fixed, saved] = await Promise.all([question.ask("answers"), question.ask("saved")]);
     Object.assign(question, fixed, { copies: new Map() });
-    for (const { twin } of fixed.answers) question.copies.set(twin, (question.copies.get(twin) ?? 0) + 1);
+    for (const { twin } of fixed.answers)
+      question.copies.set(twin, (question.copies.get(twin) ?? 0) + 1);
     question.#accept(saved);
     return question;
   }
@@ -44,6 +46,8 @@ export class Question extends EventTarget {
   groupOf = (index) => this.grades?.groups[this.grades.answers[index].group];
   hasNotice = (kind) => this.grades?.notices.some((notice) => notice.kind === kind);
 
+  judgement = ({ score, rubric }) => (rubric && this.rubric.length ? { rubric } : { score });
+
   shade(score) {
     const [low, high] = [this.scale[0], this.scale.at(-1)];
     return Math.round(((SHADES - 1) * (score - low)) / (high - low));
@@ -61,7 +65,8 @@ export class Question extends EventTarget {
   flagged() {
     const found = new Map();
     this.grades?.answers.forEach((answer, index) => {
-      const isOpen = answer.source === "duplicate" ? !this.marks.has(index) : !this.isSettled(index);
+      const isOpen =
+        answer.source === "duplicate" ? !this.marks.has(index) : !this.isSettled(index);
       const { twin } = this.answers[index];
       if (answer.reasons.length && isOpen && !found.has(twin)) found.set(twin, index);
     });
@@ -80,7 +85,9 @@ export class Question extends EventTarget {
   }
 
   async save(path, message) {
-    const saved = await saving(this.ask(path, message));
+    const request = this.ask(path, message);
+    request.catch((error) => (this.#refusal = error.code));
+    const saved = await saving(request);
     if (saved) this.#accept(saved);
     else await this.refresh();
     return saved;
@@ -88,16 +95,18 @@ export class Question extends EventTarget {
 
   /** `value` has a score or rubric items; with neither, the mark is withdrawn. */
   async mark(index, value) {
-    const send = (content, was) => this.save("mark", { answer: this.keyOf(index), was, ...content });
+    const send = (content, was) =>
+      this.save("mark", { answer: this.keyOf(index), was, ...content });
     const before = this.marks.get(index);
     if (!(await send(value, before?.score))) return false;
     const score = this.marks.get(index)?.score;
     const restored = before && {
-      ...(before.rubric && this.rubric.length ? { rubric: before.rubric } : { score: before.score }),
+      ...this.judgement(before),
       feedback: before.feedback,
       spot_check: before.purpose === "spot_check",
     };
-    const message = score === undefined ? t("saved.withdrawn") : t("saved.mark", { score: number(score) });
+    const message =
+      score === undefined ? t("saved.withdrawn") : t("saved.mark", { score: number(score) });
     this.remember(message, () => send(restored, score), index);
     return true;
   }
@@ -135,8 +144,11 @@ export class Question extends EventTarget {
     this.#isUndoing = true;
     const isDone = await step.undo();
     this.#isUndoing = false;
+    // A step that others' work has overtaken must not block the ones before it.
+    const isOvertaken = !isDone && ["cannot_undo", "marked_elsewhere"].includes(this.#refusal);
+    if (isDone || isOvertaken) this.#history.splice(this.#history.indexOf(step), 1);
     if (!isDone) return;
-    this.#history.splice(this.#history.indexOf(step), 1);
+    if (step.index === undefined) this.#arranged++;
     announce(t("undone"));
     this.dispatchEvent(new CustomEvent("undone", { detail: step.index }));
     this.#changed();
@@ -164,7 +176,7 @@ export class Question extends EventTarget {
   }
 
   #show(grades) {
-    this.grades = grades;
+    this.grades = grades && { ...grades, stamp: `${grades.revision} ${this.#arranged}` };
     const marked = grades?.sources.teacher ?? 0;
     for (const count of this.trend.keys()) if (count >= marked) this.trend.delete(count);
     if (grades?.sources.predicted) this.trend.set(marked, grades.expected);

@@ -1,6 +1,6 @@
 // The controls that give one answer its mark, by pointer or by keys.
 
-import { button, field, form, h, redraw } from "./dom.js";
+import { box, button, field, form, h, redraw } from "./dom.js";
 import { number, t } from "./words.js";
 
 const MAX_BUTTONS = 21;
@@ -12,14 +12,11 @@ const spell = (score) => String(Number(score.toFixed(3)));
  */
 export function scorer(question, index, { id, offered, save, rest }) {
   const mark = question.marks.get(index);
-  const feedback = h("input", {
-    id: `${id}-feedback`,
-    dir: "auto",
-    maxlength: 5000,
-    autocomplete: "off",
-    placeholder: t("feedback.hint"),
-    value: mark?.feedback,
-  });
+  const feedback = box(
+    "input",
+    { id: `${id}-feedback`, placeholder: t("feedback.hint") },
+    mark?.feedback,
+  );
   const initial = feedback.value;
   let isSaving = false;
 
@@ -33,11 +30,15 @@ export function scorer(question, index, { id, offered, save, rest }) {
   feedback.addEventListener("keydown", (event) => {
     if (event.isComposing || !["Enter", "Escape"].includes(event.key)) return;
     event.preventDefault();
-    if (event.key === "Enter" && mark) give(mark.rubric ? { rubric: mark.rubric } : { score: mark.score });
+    if (event.key === "Enter" && mark) give(question.judgement(mark));
     else rest();
   });
 
-  const kind = question.rubric.length ? rubric : question.scale.length > MAX_BUTTONS ? typed : scores;
+  const kind = question.rubric.length
+    ? rubric
+    : question.scale.length > MAX_BUTTONS
+      ? typed
+      : scores;
   const control = kind(question, { mark, offered, give, id });
   const label = [t("feedback.own"), " ", h("kbd", {}, "F")];
   return {
@@ -140,11 +141,20 @@ function rubric(question, { mark, offered, give }) {
     ),
   );
   const finish = () => give({ rubric: boxes.filter((box) => box.checked).map((box) => box.value) });
-  const save = button([t("save"), " ", h("kbd", {}, "Enter")], (event) => event.detail < 2 && finish(), "button.primary");
+  const save = button(
+    [t("save"), " ", h("kbd", {}, "Enter")],
+    (event) => event.detail < 2 && finish(),
+    "button.primary",
+  );
   return {
     element: [
       h("div.stack.items", { role: "group", "aria-label": t("rubric") }, items),
-      h("div.row", {}, save, h("span.quiet", {}, t(offered?.rubric ? "keys.predictedItems" : "keys.rubric"))),
+      h(
+        "div.row",
+        {},
+        save,
+        h("span.quiet", {}, t(offered?.rubric ? "keys.predictedItems" : "keys.rubric")),
+      ),
     ],
     press(key) {
       const box = /^[1-9]$/.test(key) && boxes[key - 1];

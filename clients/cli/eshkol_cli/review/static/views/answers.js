@@ -1,6 +1,6 @@
 // Every answer, with search and filters. The search never leaves the browser.
 
-import { button, field, h, plain, redraw, select } from "../dom.js";
+import { box, button, field, h, plain, redraw, select } from "../dom.js";
 import { gradingFailure, groupName, sample } from "../parts.js";
 import { number, t } from "../words.js";
 
@@ -8,16 +8,27 @@ const PAGE = 50;
 const KINDS = ["teacher", "predicted", "flagged", "blank"];
 
 /** Without case, accents, vowel points or direction marks. */
-const fold = (value) => value.normalize("NFKD").replace(/[\p{M}\p{Cf}]/gu, "").toLowerCase();
+const fold = (value) =>
+  value
+    .normalize("NFKD")
+    .replace(/[\p{M}\p{Cf}]/gu, "")
+    .toLowerCase();
 
 export function answers(question, query) {
-  const texts = (question.memory.folded ??= question.answers.map((answer) => fold(plain(answer.text))));
-  const search = h("input", { id: "search", type: "search", dir: "auto", autocomplete: "off" });
+  const texts = (question.memory.folded ??= question.answers.map((answer) =>
+    fold(plain(answer.text)),
+  ));
+  const search = box("input", { id: "search", type: "search" });
   const any = ["", t("any")];
   const levels = question.scale.map((level) => [String(level), number(level)]);
   const score = select([any, ...levels], query.get("score"));
   const kind = select([any, ...KINDS.map((name) => [name, t(`source.${name}`)])], "");
-  const [groups, count, list, more] = [h("div"), h("p.quiet", { id: "found", role: "status" }), h("ul.list"), h("div")];
+  const [groups, count, list, more] = [
+    h("div"),
+    h("p.quiet", { id: "found", role: "status" }),
+    h("ul.list"),
+    h("div"),
+  ];
   // A group is followed by one of its members, since its number changes.
   let member = question.answers.findIndex((answer) => answer.key === query.get("group"));
   let shown = PAGE;
@@ -27,14 +38,16 @@ export function answers(question, query) {
     return (
       words.every((word) => texts[index].includes(word)) &&
       (!score.value || found?.score === Number(score.value)) &&
-      (!kind.value || (kind.value === "flagged" ? found?.reasons?.length : found?.source === kind.value)) &&
+      (!kind.value ||
+        (kind.value === "flagged" ? found?.reasons?.length : found?.source === kind.value)) &&
       (member < 0 || question.groupOf(index) === question.groupOf(member))
     );
   }
 
   function line(index) {
     const group = question.groupOf(index);
-    const flag = question.scoreOf(index)?.reasons?.length > 0 && h("span.tag.flag", {}, t("source.flagged"));
+    const flag =
+      question.scoreOf(index)?.reasons?.length > 0 && h("span.tag.flag", {}, t("source.flagged"));
     return sample(question, index, "answer", flag, group && h("span.tag", {}, groupName(group)));
   }
 
@@ -42,7 +55,11 @@ export function answers(question, query) {
     const words = fold(search.value).split(/\s+/);
     const found = [...question.answers.keys()].filter((index) => fits(index, words));
     // Equal answers share a line: that of the marked one, or else of the first.
-    const listed = new Set(found.filter((index) => question.marks.has(index)).map((index) => question.answers[index].twin));
+    const listed = new Set(
+      found
+        .filter((index) => question.marks.has(index))
+        .map((index) => question.answers[index].twin),
+    );
     const lines = found.filter((index) => {
       const { twin } = question.answers[index];
       return question.marks.has(index) || (!listed.has(twin) && listed.add(twin));
@@ -66,14 +83,20 @@ export function answers(question, query) {
   }
 
   const failure = h("div");
-  let revision = null;
+  let stamp = null;
 
   function update() {
-    if (revision !== question.grades?.revision) {
-      revision = question.grades?.revision;
-      const options = (question.grades?.groups ?? []).map((group) => [group.typical[0], groupName(group)]);
+    if (stamp !== question.grades?.stamp) {
+      stamp = question.grades?.stamp;
+      const options = (question.grades?.groups ?? []).map((group) => [
+        group.typical[0],
+        groupName(group),
+      ]);
       const chosen = member < 0 ? -1 : question.groupOf(member)?.typical[0];
-      redraw(groups, field(t("group.title"), select([[-1, t("any")], ...options], chosen, { id: "group" })));
+      redraw(
+        groups,
+        field(t("group.title"), select([[-1, t("any")], ...options], chosen, { id: "group" })),
+      );
     }
     redraw(failure, gradingFailure(question));
     draw();

@@ -15,7 +15,7 @@ export function classView(question) {
     const { grades, gradingError, links } = question;
     element.setAttribute("aria-busy", question.isGrading);
     // Only what has changed is worth disturbing a teacher who is typing.
-    const state = grades && [grades.revision, gradingError, links].join();
+    const state = grades && [grades.stamp, gradingError, links].join();
     if (grades && state === drawn) return;
     drawn = state;
     if (!grades) return redraw(element, h("div.panel.stack", {}, withoutGrades(question)));
@@ -28,8 +28,17 @@ export function classView(question) {
       notices(question),
       h("div.pair", {}, distribution(question), map(question)),
       profiles(question),
-      h("div.row", {}, h("h2.grow", {}, t("groups")), links > 0 && button(t("forgetLinks"), forget, "button.plain")),
-      h("div.pair", {}, grades.groups.map((group) => groupCard(question, group))),
+      h(
+        "div.row",
+        {},
+        h("h2.grow", {}, t("groups")),
+        links > 0 && button(t("forgetLinks"), forget, "button.plain"),
+      ),
+      h(
+        "div.pair",
+        {},
+        grades.groups.map((group) => groupCard(question, group)),
+      ),
     );
   }
 
@@ -42,8 +51,9 @@ function figures({ grades, scale }) {
     "dl.figures",
     {},
     figure(t("mean"), number(Number(grades.mean.toFixed(2))), t("outOf", { top: scale.at(-1) })),
-    figure(t("source.teacher"), number(grades.sources.teacher), t("sources", grades.sources)),
-    grades.sources.predicted > 0 && figure(t("expected"), percent(grades.expected.estimate), likely(grades.expected)),
+    figure(t("marked"), number(grades.sources.teacher), t("sources", grades.sources)),
+    grades.sources.predicted > 0 &&
+      figure(t("expected"), percent(grades.expected.estimate), likely(grades.expected)),
     figure(t("toRead"), number(grades.remaining), t("toRead.note")),
     check && figure(t("tab.spot"), percent(check.estimate), likely(check)),
   );

@@ -1,14 +1,22 @@
 // One group: what its answers say, and the teacher's name and feedback for it.
 
-import { field, form, h, redraw, select, text } from "../dom.js";
+import { box, field, form, h, redraw, select, text } from "../dom.js";
 import { chip, groupName, otherGroups, sample } from "../parts.js";
 import { t } from "../words.js";
 
 export function groupCard(question, group) {
   const id = `group-${group.typical[0]}`; // numbers change on regrouping
   const score = { score: group.score, source: group.predicted ? "predicted" : "teacher" };
-  const samples = (indexes) => h("ul.samples", {}, indexes.map((index) => sample(question, index, id)));
-  const all = { id: `${id}-all`, href: question.link("answers", { group: question.keyOf(group.typical[0]) }) };
+  const samples = (indexes) =>
+    h(
+      "ul.samples",
+      {},
+      indexes.map((index) => sample(question, index, id)),
+    );
+  const all = {
+    id: `${id}-all`,
+    href: question.link("answers", { group: question.keyOf(group.typical[0]) }),
+  };
   return h(
     "article.panel.group.stack",
     { "aria-labelledby": id },
@@ -20,7 +28,12 @@ export function groupCard(question, group) {
       group.flagged > 0 && h("span.tag.flag", {}, t("flaggedCount", { n: group.flagged })),
       h("a.quiet", all, t("students", { n: group.size })),
     ),
-    group.phrases.length > 0 && h("ul.phrases", {}, group.phrases.map((phrase) => text(phrase, "li.tag"))),
+    group.phrases.length > 0 &&
+      h(
+        "ul.phrases",
+        {},
+        group.phrases.map((phrase) => text(phrase, "li.tag")),
+      ),
     samples(group.typical),
     h(
       "details",
@@ -29,7 +42,7 @@ export function groupCard(question, group) {
       group.borderline.length > 0 && [h("p.quiet", {}, t("borderline")), samples(group.borderline)],
       merging(question, group, id),
     ),
-    note(question, group, id),
+    note(question, group),
   );
 }
 
@@ -40,14 +53,15 @@ function merging(question, group, id) {
   return [form("form.row.fields", merge, controls), h("p.quiet", {}, t("merge.help"))];
 }
 
-/** What is typed but not yet saved is kept by member, so that it survives a regrouping. */
-function note(question, group, id) {
+/** Unsaved text and the focus are kept by member, so that they survive a regrouping. */
+function note(question, group) {
   const drafts = (question.memory.drafts ??= new Map());
-  const holder = [...drafts.keys()].find((index) => question.groupOf(index) === group) ?? group.typical[0];
+  const holders = [question.memory.writingOn ?? [], ...drafts.keys()].flat();
+  const holder = holders.find((index) => question.groupOf(index) === group) ?? group.typical[0];
+  const id = `note-${holder}`;
   const shown = drafts.get(holder) ?? group;
-  const common = { dir: "auto", maxlength: 5000, autocomplete: "off" };
-  const name = h("input", { ...common, id: `${id}-name`, value: shown.name });
-  const feedback = h("textarea", { ...common, id: `${id}-feedback`, rows: 2 }, shown.feedback);
+  const name = box("input", { id: `${id}-name` }, shown.name);
+  const feedback = box("textarea", { id: `${id}-feedback`, rows: 2 }, shown.feedback);
   const reach = h("span", { id: `${id}-reach` });
   const save = h("button", { id: `${id}-save` }, t("save"));
   const typed = () => ({ name: name.value.trim(), feedback: feedback.value.trim() });
@@ -58,7 +72,11 @@ function note(question, group, id) {
     else drafts.delete(holder);
     save.classList.toggle("primary", isDraft);
     const isGiven = group.feedback && typed().feedback === group.feedback;
-    redraw(reach, t(isGiven ? "reach" : "reach.would", { n: group.reach }), isDraft && ` · ${t("draft")}`);
+    redraw(
+      reach,
+      t(isGiven ? "reach" : "reach.would", { n: group.reach }),
+      isDraft && ` · ${t("draft")}`,
+    );
   }
 
   function submit() {
@@ -76,7 +94,11 @@ function note(question, group, id) {
     h("div.row.fields", {}, field(t("groupName"), name, "label.field.grow"), save),
   );
   element.addEventListener("input", compare);
-  feedback.addEventListener("keydown", (event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && submit());
+  element.addEventListener("focusin", () => (question.memory.writingOn = holder));
+  feedback.addEventListener(
+    "keydown",
+    (event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && submit(),
+  );
   compare();
   return element;
 }

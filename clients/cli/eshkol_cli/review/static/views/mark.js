@@ -12,7 +12,8 @@ const IN_HAND = 3;
 
 export function mark(question) {
   const memory = (question.memory.mark ??= { queue: [], skipped: new Set() });
-  const waiting = () => memory.queue.filter((index) => !question.isSettled(index) && !memory.skipped.has(index));
+  const waiting = () =>
+    memory.queue.filter((index) => !question.isSettled(index) && !memory.skipped.has(index));
   let isFetching = false;
   let failure, exhausted;
 
@@ -48,7 +49,13 @@ export function mark(question) {
     return waiting()[0];
   }
 
-  const cards = deck(question, { title: t("mark.title"), next, empty, skipped: memory.skipped, isBlind: true });
+  const cards = deck(question, {
+    title: t("mark.title"),
+    next,
+    empty,
+    skipped: memory.skipped,
+    isBlind: true,
+  });
   const panel = progress(question, cards.focus);
   const aside = h("div.stack");
   const element = h("div.desk", {}, h("div.stack", {}, cards.element, aside), panel.element);

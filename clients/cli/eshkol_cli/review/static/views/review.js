@@ -14,7 +14,10 @@ export function review(question) {
   function empty() {
     if (!question.grades) return withoutGrades(question);
     if (question.isGrading) return h("p.quiet", {}, t("working"));
-    return [h("h2", {}, t(question.flagged().length ? "review.skipped" : "review.done")), onward(question, "spot")];
+    return [
+      h("h2", {}, t(question.flagged().length ? "review.skipped" : "review.done")),
+      onward(question, "spot"),
+    ];
   }
 
   const cards = deck(question, {
@@ -36,5 +39,9 @@ export function review(question) {
     cards.update();
   }
 
-  return { ...cards, update, element: h("div.desk", {}, h("div.stack", {}, cards.element, left, failure), aside) };
+  return {
+    ...cards,
+    update,
+    element: h("div.desk", {}, h("div.stack", {}, cards.element, left, failure), aside),
+  };
 }

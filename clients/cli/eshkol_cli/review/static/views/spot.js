@@ -29,9 +29,13 @@ export function spot(question) {
   function empty() {
     if (!question.grades) return withoutGrades(question);
     if (isDrawing) return h("p.quiet", {}, t("choosing"));
-    if (!question.grades.sources.predicted) return [h("p", {}, t("nonePredicted")), onward(question, "export")];
-    const offer = (n) => button(t("spot.draw", { n }), () => draw(n), "button", { id: `draw-${n}` });
-    const title = t(memory.drawn.length ? "spot.again" : "spot.title");
+    if (!question.grades.sources.predicted)
+      return [h("p", {}, t("nonePredicted")), onward(question, "export")];
+    const offer = (n) =>
+      button(t("spot.draw", { n }), () => draw(n), "button", { id: `draw-${n}` });
+    const title = t(
+      [...question.marks.values()].at(-1)?.purpose === "spot_check" ? "spot.again" : "spot.title",
+    );
     return [h("h2", {}, title), h("p", {}, t("spot.help")), h("div.row", {}, SIZES.map(offer))];
   }
 
@@ -41,18 +45,33 @@ export function spot(question) {
     // A running tally would tell the teacher what had been predicted.
     if (left) {
       const words = t("spot.progress", { done: all - left, all });
-      return [h("progress", { value: all - left, max: all, "aria-label": words }), h("p.quiet", {}, words)];
+      return [
+        h("progress", { value: all - left, max: all, "aria-label": words }),
+        h("p.quiet", {}, words),
+      ];
     }
     if (question.isGrading) return h("p.quiet", {}, t("working"));
     if (!check) return h("p.quiet", {}, t("spot.none"));
     return [
-      h("p", {}, h("strong.estimate", {}, percent(check.agreement.estimate)), " ", h("span.quiet", {}, likely(check.agreement))),
+      h(
+        "p",
+        {},
+        h("strong.estimate", {}, percent(check.agreement.estimate)),
+        " ",
+        h("span.quiet", {}, likely(check.agreement)),
+      ),
       h("p", {}, t("spot.result", { agreed: check.agreed_count, all: check.answer_count })),
       onward(question, "export"),
     ];
   }
 
-  const cards = deck(question, { title: t("spot.card"), next: () => waiting()[0], empty, isBlind: true, isSpotCheck: true });
+  const cards = deck(question, {
+    title: t("spot.card"),
+    next: () => waiting()[0],
+    empty,
+    isBlind: true,
+    isSpotCheck: true,
+  });
 
   function update() {
     cards.update();

@@ -1,0 +1,50 @@
+import os
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from review.running import Review, chromium, launch
+from samples import ENGLISH
+
+
+@pytest.fixture
+def start(server_flags):
+    return lambda file, *flags: Review(file, *flags, *server_flags)
+
+
+@pytest.fixture
+def english(tmp_path):
+    """A copy of the example, which has 25 marks."""
+    return shutil.copy(ENGLISH, tmp_path / "class.csv")
+
+
+@pytest.fixture(scope="module")  # playwright runs an event loop, which must not outlive its tests
+def browser():
+    if not chromium():
+        stop = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
+        stop("needs chromium on the PATH")
+    expect.set_options(timeout=30_000)
+    with sync_playwright() as playwright:
+        yield launch(playwright)
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens a link. The test fails if a script throws, breaks the policy or calls another site."""
+    pages, faults = [], []
+
+    def open_page(link, locale="en-US"):
+        page = browser.new_page(locale=locale)
+        own = ("http://127.0.0.1:", "file:")
+        page.on("pageerror", faults.append)
+        page.on("console", lambda line: "Policy" in line.text and faults.append(line.text))
+        page.on("request", lambda asked: asked.url.startswith(own) or faults.append(asked.url))
+        pages.append(page)
+        page.goto(link)
+        return page
+
+    yield open_page
+    for page in pages:
+        page.close()
+    assert not faults
