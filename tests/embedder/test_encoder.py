@@ -13,6 +13,7 @@ from transformers import AutoConfig, AutoModel, AutoTokenizer
 from eshkol_common.errors import InputError, ModelError
 from eshkol_common.models import ALIASES
 from eshkol_common.text import model_text
+from eshkol_embedder import packing
 from eshkol_embedder.encoder import Encoder
 from samples import HEBREW, public, scored
 
@@ -186,3 +187,18 @@ def test_cuda_running_out_of_memory_is_recoverable(checkpoint):
         assert np.isfinite(embed(gpu, TEXTS)).all()
     finally:
         torch.cuda.set_per_process_memory_fraction(1.0)
+
+
+def test_blocks_padded_as_on_a_gpu_give_the_same_vectors(encoder, monkeypatch):
+    texts = ["א " * count for count in range(1, 40)]
+    exact = embed(encoder, texts)
+    monkeypatch.setitem(packing.BLOCK_RATIOS, "cpu", packing.BLOCK_RATIOS["cuda"])
+    assert np.allclose(embed(encoder, texts), exact, atol=1e-5)
+
+
+def test_int8_is_close_and_owes_nothing_to_batch_mates(client):
+    texts = [*map(model_text, scored(HEBREW)[0][:12]), "the tilt " * 100, "no"]
+    small = Encoder("multilingual", precision="int8")
+    vectors = embed(small, texts)
+    assert 0.99 <= worst_cosine(vectors, client.embed(texts).vectors) < 0.99999
+    assert np.array_equal(vectors, np.vstack([embed(small, [text]) for text in texts]))

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 
 from eshkol_common.errors import InputError, ModelError
 from eshkol_common.models import ALIASES
-from eshkol_embedder import checkpoint, packing
+from eshkol_embedder import checkpoint, packing, quantisation
 from eshkol_embedder.pooling import Pooling
 from eshkol_embedder.tokens import Tokenizer
 
@@ -33,6 +33,7 @@ class Encoder:
         self._first_position = loaded.first_position
         self._network = loaded.network.to(self.device)
         self._pooling = Pooling(loaded).to(self.device)
+        self._padding = 1.0 if self.precision == "int8" else 1.2
         self.packed = False
         probes = [tokens.ids for tokens in self.tokenizer(_PROBES)]
         reference = self.encode(probes)
@@ -41,6 +42,9 @@ class Encoder:
             self._try_packing(probes, reference)
         if self.precision == "fp16":
             self._network.half()
+        if self.precision == "int8":
+            sample = [tokens.ids for tokens in self.tokenizer(quantisation.CALIBRATION_TEXTS)]
+            quantisation.quantise(self._network, lambda: self.encode(sample))
         if not np.isfinite(self.encode(probes)).all():  # and warms up the final arithmetic
             raise ModelError(f"it gives values that are not finite in {self.precision}")
 
@@ -65,7 +69,7 @@ class Encoder:
                 if self.packed:
                     tokens = packing.run_packed(self._network, ascending, self._first_position)
                 else:
-                    tokens = packing.run_padded(self._network, ascending)
+                    tokens = packing.run_padded(self._network, ascending, self._padding)
                 lengths = torch.tensor([len(ids) for ids in ascending], device=self.device)
                 vectors: NDArray[np.float32] = self._pooling(tokens, lengths).cpu().numpy()
         except RuntimeError as error:

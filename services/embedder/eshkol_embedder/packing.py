@@ -18,7 +18,9 @@ Ids = Sequence[NDArray[np.int32]]
 ATTENTION = "eshkol_packed"
 # Encoders whose only use of position is a table of absolute positions.
 PACKABLE = frozenset({"bert", "camembert", "distilbert", "electra", "roberta", "xlm-roberta"})
-_BLOCK_RATIO = 1.5
+# How much longer than its shortest text an attention block's longest may be. A GPU wants few
+# blocks. A CPU does best with no padding at all, which also makes int8 exactly repeatable.
+BLOCK_RATIOS = {"cuda": 1.5, "cpu": 1.0}
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,7 @@ def _runs(lengths: Sequence[int], ratio: float) -> Iterator[slice]:
     """Cut ascending lengths into runs within which the longest is at most `ratio` the shortest."""
     start = 0
     for end in range(1, len(lengths) + 1):
-        if end == len(lengths) or lengths[end] > ratio * max(lengths[start], 8):
+        if end == len(lengths) or lengths[end] > ratio * lengths[start]:
             yield slice(start, end)
             start = end
 
@@ -40,7 +42,7 @@ def _runs(lengths: Sequence[int], ratio: float) -> Iterator[slice]:
 def _blocks(lengths: NDArray[np.int64], device: torch.device) -> list[_Block]:
     starts = lengths.cumsum() - lengths
     blocks = []
-    for run in _runs(lengths.tolist(), _BLOCK_RATIO):
+    for run in _runs(lengths.tolist(), BLOCK_RATIOS[device.type]):
         slots = np.arange(lengths[run].max())
         real = slots < lengths[run, None]
         blocks.append(
@@ -94,10 +96,10 @@ def run_packed(network: Any, texts: Ids, first_position: int) -> Tensor:
     return tokens
 
 
-def run_padded(network: Any, texts: Ids) -> Tensor:
-    """The same for any encoder, in padded runs of similar length."""
+def run_padded(network: Any, texts: Ids, ratio: float) -> Tensor:
+    """The same for any encoder, in runs that are padded by at most `ratio`."""
     outputs = []
-    for run in _runs([len(ids) for ids in texts], 1.2):
+    for run in _runs([len(ids) for ids in texts], ratio):
         rows = [torch.from_numpy(ids).long() for ids in texts[run]]
         padding = getattr(network.config, "pad_token_id", None) or 0
         ids = torch.nn.utils.rnn.pad_sequence(rows, True, padding).to(network.device)

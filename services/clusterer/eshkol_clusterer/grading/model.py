@@ -16,8 +16,14 @@ MAX_MARKS = 1500  # fitting is cubic in the marks
 _PRIOR = np.array(list(PRIOR_WEIGHTS.values()))
 # The first guess at worth, per standard score of coverage, centrality and length.
 _GUESS = np.array([0.7, 0.2, 0.0])
-# One rubric item follows the answer's overall worth less closely.
-_RUBRIC_GUESS = 0.5 * _GUESS
+# A rubric item asks whether one thing is said: a matter of meaning more than of fullness.
+_RUBRIC_WEIGHTS = {
+    "meaning": 0.4,
+    "meaning among full answers": 0.03,
+    "phrasing among full answers": 0.03,
+}
+_RUBRIC_PRIOR = np.array(list((PRIOR_WEIGHTS | _RUBRIC_WEIGHTS).values()))
+_RUBRIC_GUESS = np.array([0.12, 0.0, 0.0])
 _ALIKE = 10
 
 
@@ -78,17 +84,19 @@ class Model:
         )
         kernels = space.kernels(self._marked, self._marked)
 
-        def output(values: Floats, guess: Floats, levels: Ints) -> Output:
-            fit = ordinal.fit(kernels, guess @ self._marked.traits, levels, len(values), _PRIOR)
+        guess, prior = (_RUBRIC_GUESS, _RUBRIC_PRIOR) if self.by_rubric else (_GUESS, _PRIOR)
+
+        def output(values: Floats, levels: Ints) -> Output:
+            fit = ordinal.fit(kernels, guess @ self._marked.traits, levels, len(values), prior)
             return Output(fit, values, guess, levels)
 
         self.levels = nearest_level(np.array([e.score for e in self.evidence]), scheme.scale)
         if self.by_rubric:
             met = np.array([e.met for e in self.evidence], dtype=np.int64)
             met = met.reshape(-1, len(scheme.items))
-            self.outputs = [output(np.array([0.0, 1.0]), _RUBRIC_GUESS, item) for item in met.T]
+            self.outputs = [output(np.array([0.0, 1.0]), item) for item in met.T]
         else:
-            self.outputs = [output(scheme.scale, _GUESS, self.levels)]
+            self.outputs = [output(scheme.scale, self.levels)]
 
     def believe(self, view: View) -> list[Belief]:
         """One belief per output."""
