@@ -73,8 +73,8 @@ def test_a_mark_on_a_changed_answer_is_set_aside_and_kept():
 
 def test_writers_do_not_lose_each_others_marks(tmp_path):
     def save(number):
-        with Store(tmp_path / "marks").edit() as work:
-            work.of("q").put(str(number), Mark(score=1))
+        with Store(tmp_path / "marks").edit("q") as work:
+            work.put(str(number), Mark(score=1))
 
     with ThreadPoolExecutor(4) as threads:
         list(threads.map(save, range(20)))
@@ -91,6 +91,6 @@ def test_writers_do_not_lose_each_others_marks(tmp_path):
 )
 def test_a_file_that_cannot_be_read_is_left_alone(tmp_path, content, message):
     (tmp_path / "marks").write_text(content)
-    with pytest.raises(FileError, match=message), Store(tmp_path / "marks").edit():
+    with pytest.raises(FileError, match=message), Store(tmp_path / "marks").edit("q"):
         pass
     assert (tmp_path / "marks").read_text() == content

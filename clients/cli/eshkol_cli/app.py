@@ -3,7 +3,7 @@
 import typer
 
 from eshkol import EshkolError
-from eshkol_cli.commands import grade, group, housekeeping, simulate
+from eshkol_cli.commands import audit, grade, group, housekeeping, review, simulate
 from eshkol_cli.console import complain
 from eshkol_cli.files.records import FileError
 from eshkol_cli.flags import expand
@@ -17,7 +17,9 @@ app = typer.Typer(
 )
 for command in (
     grade.grade,
+    review.review,
     group.group,
+    audit.audit,
     simulate.simulate,
     housekeeping.questions,
     housekeeping.serve,

@@ -12,8 +12,9 @@ from eshkol_cli.console import say
 from eshkol_cli.files.records import ClassFile, FileError
 from eshkol_cli.opening import read
 from eshkol_cli.work import store
-from eshkol_cli.work.desk import Desk, Setup, open_desks
+from eshkol_cli.work.desk import Desk, Setup, open_desks, scale_of
 from eshkol_cli.work.scales import parse_rubric, parse_scale
+from eshkol_common.scale import spell
 from eshkol_common.text import duplicate_key
 
 
@@ -63,6 +64,11 @@ class Marking:
             source, store.Store(self.marks_file or store.default_path(source)), setup
         )
         for desk in desks:
+            if not scale_of(desk.work()) and desk.marks():
+                desk.notes.append(
+                    f"Took the scale to be {spell(desk.scale())}, going by the marks. "
+                    "If it is not, give --scale."
+                )
             for note in desk.notes:
                 say(f"Question {desk.name}: {note}", "yellow")
         return desks

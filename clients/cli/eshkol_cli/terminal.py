@@ -1,6 +1,5 @@
 """Asks the teacher for marks in a terminal. Each is saved before the next answer is shown."""
 
-from collections import Counter
 from contextlib import suppress
 
 from eshkol import InputError
@@ -40,7 +39,7 @@ def _ask(prompt: str) -> str:
 class _Sitting:
     def __init__(self, desk: Desk) -> None:
         self._desk = desk
-        self._copies = Counter(duplicate_key(row.answer) for row in desk.rows)
+        self._keys = [duplicate_key(row.answer) for row in desk.rows]
         self._skipped: set[int] = set()
 
     def run(self, spot_checks: int) -> None:
@@ -74,10 +73,11 @@ class _Sitting:
         if grades is None:
             return self._desk.suggest(ROUND_SIZE, self._skipped)
         say(f"\n{summary.status(grades)}", "cyan")
+        skipped = {self._keys[index] for index in self._skipped}
         flagged = {
-            duplicate_key(self._desk.rows[index].answer): index
-            for index, answer in enumerate(grades.answers)
-            if answer.needs_review and index not in self._skipped
+            key: index
+            for index, key in enumerate(self._keys)
+            if grades.answers[index].needs_review and key not in skipped
         }
         unsure = any("uncertain" in grades.answers[i].review_reasons for i in flagged.values())
         few = any(notice.kind == "few_marks" for notice in grades.notices) and not grades.spot_check
@@ -88,7 +88,7 @@ class _Sitting:
     def _go_through(self, queue: list[int]) -> None:
         while queue:
             row = self._desk.rows[queue[0]]
-            copies = self._copies[duplicate_key(row.answer)]
+            copies = self._keys.count(self._keys[queue[0]])
             say(f"\n{row.answer.strip()}", "bold")
             if copies > 1:
                 say(f"({copies} students wrote this)", "dim")

@@ -7,7 +7,6 @@ from typing import Annotated
 
 from typer import Option
 
-from eshkol import InputError, Plan
 from eshkol.results import Grades, Profiles
 from eshkol_cli import flags, summary, terminal
 from eshkol_cli.console import is_interactive, say, tell
@@ -15,66 +14,14 @@ from eshkol_cli.files.cells import counted
 from eshkol_cli.files.gradebook import check_gradebook, write_gradebook
 from eshkol_cli.files.records import ClassFile, FileError, Outcome
 from eshkol_cli.files.writer import check_destination, write_outcomes
+from eshkol_cli.marking import Marking
 from eshkol_cli.opening import connect, each, read
-from eshkol_cli.work import store
-from eshkol_cli.work.desk import Desk, Setup, open_desks, scale_of
+from eshkol_cli.report import check_report, write_report
+from eshkol_cli.work.desk import Desk, scale_of
 from eshkol_cli.work.outcomes import in_file_order, outcomes
-from eshkol_cli.work.scales import parse_rubric, parse_scale
-from eshkol_common.text import duplicate_key
 
 # Flagged in the output. More than a terminal's round, since each costs a trip to a spreadsheet.
 _FIRST_ROUND = 20
-
-
-@dataclass(frozen=True)
-class Marking:
-    """How a question is marked."""
-
-    scale: flags.Scale = None
-    rubric: Annotated[
-        str | None, Option(help="Items to tick instead, as transport,energy=2.", metavar="ITEMS")
-    ] = None
-    target: Annotated[
-        float | None, Option(help="Flag what to read for this share of scores to be yours, as 0.9.")
-    ] = None
-    prompt: Annotated[str, Option(help="The question's wording, if the file lacks it.")] = ""
-    model_answer: Annotated[
-        list[str] | None, Option(help="An answer that earns full credit. Repeatable.")
-    ] = None
-    earlier: Annotated[Path | None, Option(help="A marked file from an earlier class.")] = None
-    groups: Annotated[int | None, Option(min=1, help="About how many groups to form.")] = None
-    marks_file: Annotated[
-        Path | None, Option(help="Where your work is kept; by default FILE.eshkol.json.")
-    ] = None
-    seed: flags.Seed = 0
-
-    def open(self, source: ClassFile, plan: Plan) -> list[Desk]:
-        """A desk per question, with the file's marks imported and any conflict reported."""
-        target = self.target / 100 if self.target and 50 <= self.target <= 100 else self.target
-        if target is not None and not 0 < target <= 1:
-            raise InputError(f"--target must be a share, such as 0.9, and is {target:g}")
-        earlier = read(self.earlier, flags.Reading()).rows if self.earlier else ()
-        earlier = [row for row in earlier if row.mark is not None and duplicate_key(row.answer)]
-        if self.earlier and not earlier:
-            raise FileError(f"{self.earlier} has no marked answers to learn from.")
-        setup = Setup(
-            scale=None if self.scale is None else parse_scale(self.scale),
-            rubric=None if self.rubric is None else parse_rubric(self.rubric),
-            target=target,
-            plan=plan,
-            seed=self.seed,
-            group_count=self.groups,
-            prompt=self.prompt,
-            model_answers=self.model_answer or (),
-            earlier=earlier,
-        )
-        desks = open_desks(
-            source, store.Store(self.marks_file or store.default_path(source)), setup
-        )
-        for desk in desks:
-            for note in desk.notes:
-                say(f"Question {desk.name}: {note}", "yellow")
-        return desks
 
 
 class Lms(StrEnum):
@@ -110,6 +57,7 @@ def grade(
     servers: flags.Servers,
     output: flags.Output = None,
     overwrite: flags.Overwrite = False,
+    report: Annotated[Path | None, Option(help="Also write the class view, as HTML.")] = None,
     no_input: Annotated[
         bool, Option("--no-input", help="Ask for nothing, even in a terminal.")
     ] = False,
@@ -128,12 +76,14 @@ def grade(
     source = read(file, reading)
     output = output or file.with_name(f"{file.stem}.graded.csv")
     check_destination(output, source)
+    if report:
+        check_report(report, source)
     book = returning.gradebook_file or output.with_name(f"{output.stem}.{returning.gradebook}.csv")
     if returning.gradebook:
         if book.resolve() == output.resolve():
             raise FileError("--gradebook-file must not be the output. Give it another name.")
         check_gradebook(book, returning.gradebook.value, source)
-    desks = marking.open(source, Plan(method, marks, **vars(planning)))
+    desks = marking.open(source, planning.plan(method, marks))
     asks = is_interactive() and not no_input
     with connect(servers, source) as connection:
         for desk in desks:
@@ -141,14 +91,17 @@ def grade(
         if asks:
             terminal.take_marks(desks, spot_check)
         results = each("Grading", lambda d: _finish(d, 0 if asks else spot_check, profiles), desks)
-    rows = in_file_order(
-        source,
-        (outcomes(d, r.grades, r.to_mark, r.profiles) for d, r in zip(desks, results, strict=True)),
-    )
-    for desk, result in zip(desks, results, strict=True):
-        _show(desk, result)
-    write_outcomes(output, rows, source, overwrite=overwrite)
-    say(f"\nWrote {output}.")
+        done = list(zip(desks, results, strict=True))
+        rows = in_file_order(
+            source, (outcomes(d, r.grades, r.to_mark, r.profiles) for d, r in done)
+        )
+        for desk, result in done:
+            _show(desk, result)
+        write_outcomes(output, rows, source, overwrite=overwrite)
+        say(f"\nWrote {output}.")
+        if report:
+            write_report(report, desks, overwrite=overwrite)
+            say(f"Wrote {report}.")
     if desks[0].store.path.exists():
         tell(f"Your marks are kept in {desks[0].store.path}.")
     if any(result.to_mark for result in results):

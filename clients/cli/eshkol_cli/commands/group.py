@@ -64,6 +64,8 @@ def group(
     rows = []
     for desk, result in zip(desks, results, strict=True):
         say(f"\n{summary.title(desk.name, len(desk.rows))}", "bold")
+        for note in desk.notes:
+            say(note, "yellow")
         summary.show_groups(desk.rows, result.groups)
         if loose := result.labels.count(-1):
             say(f"In no group (-1), being blank or unlike the rest: {counted(loose, 'answer')}.")

@@ -1,11 +1,11 @@
 """One question of one file: its rows, the saved work on it, and the calls that use both."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from eshkol import InputError, NotReadyError, Plan, Question
+from eshkol import InputError, Plan, Question
 from eshkol.results import Grades
 from eshkol_cli.files.records import ClassFile, FileError, Row
 from eshkol_cli.opening import Connection, name_ids
@@ -13,7 +13,8 @@ from eshkol_cli.work import importing, scales
 from eshkol_cli.work.record import Mark, QuestionWork, reference
 from eshkol_cli.work.store import Store
 from eshkol_common import errors
-from eshkol_common.scale import level_of, rubric_scale, spell
+from eshkol_common.scale import level_of, rubric_scale
+from eshkol_common.text import duplicate_key
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,7 @@ class Desk:
         self.prompt = setup.prompt or source.prompts.get(self.name, "")
         self.references = [reference(row) for row in rows]
         self.index = {answer: index for index, answer in enumerate(self.references)}
+        self._answered = {index for index, row in enumerate(rows) if duplicate_key(row.answer)}
         self._purposes: dict[int, str] = {}
         with self.edit(create=False) as work:
             self._set_scheme(work, setup.scale, setup.rubric)
@@ -68,10 +70,8 @@ class Desk:
     def work(self) -> QuestionWork:
         return self.store.read().of(self.name)
 
-    @contextmanager
-    def edit(self, *, create: bool = True) -> Iterator[QuestionWork]:
-        with self.store.edit(create=create) as work:
-            yield work.of(self.name)
+    def edit(self, *, create: bool = True) -> AbstractContextManager[QuestionWork]:
+        return self.store.edit(self.name, create=create)
 
     def marks(self, work: QuestionWork | None = None) -> dict[int, Mark]:
         """The marks that fit these rows, by index, in the order of marking."""
@@ -174,15 +174,13 @@ class Desk:
     def grade(self, *, include_map: bool = False) -> Grades | None:
         """None while there is nothing to learn from."""
         work = self.work()
-        try:
-            with self._naming_ids():
-                return self.question(work).grade(
-                    target=work.target, group_count=self.setup.group_count, include_map=include_map
-                )
-        except NotReadyError as error:
-            if "no marks yet" in str(error):
-                return None
-            raise
+        examples = self.setup.model_answers or self.setup.earlier
+        if self._answered and not examples and self._answered.isdisjoint(self.marks(work)):
+            return None
+        with self._naming_ids():
+            return self.question(work).grade(
+                target=work.target, group_count=self.setup.group_count, include_map=include_map
+            )
 
     @contextmanager
     def _naming_ids(self) -> Iterator[None]:
@@ -231,11 +229,5 @@ def open_desks(source: ClassFile, store: Store, setup: Setup) -> list[Desk]:
         desk = Desk(source, rows, store, replace(setup, earlier=earlier))
         if setup.earlier:
             desk.notes.append(f"Learning from {len(earlier)} marked answers of an earlier class.")
-        work = desk.work()
-        if not scale_of(work) and desk.marks(work):
-            desk.notes.append(
-                f"Took the scale to be {spell(desk.scale(work))}, going by the marks. "
-                "If it is not, give --scale."
-            )
         desks.append(desk)
     return desks

@@ -90,4 +90,6 @@ class Work(_Strict):
     questions: dict[str, QuestionWork] = Field(default_factory=dict)
 
     def of(self, question: str) -> QuestionWork:
-        return self.questions.setdefault(question, QuestionWork())
+        """A copy of the work on one question."""
+        found = self.questions.get(question)
+        return QuestionWork.model_validate(found.model_dump() if found else {})

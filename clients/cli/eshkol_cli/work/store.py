@@ -7,11 +7,10 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from filelock import FileLock
-from pydantic import ValidationError
 
 from eshkol_cli.files.atomic import write_atomically
 from eshkol_cli.files.records import ClassFile, FileError
-from eshkol_cli.work.record import VERSION, Work
+from eshkol_cli.work.record import VERSION, QuestionWork, Work
 
 SUFFIX = ".eshkol.json"
 # An output names its marks file in this column, so that marks typed into it go back there.
@@ -34,31 +33,29 @@ class Store:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._unsaved = Work(format="eshkol-marks", version=VERSION)
+        self._parsed: tuple[bytes | None, Work] = (None, self._unsaved)
         self._lock = threading.RLock()
 
     def read(self) -> Work:
+        """The work as it now stands. It is shared, so change it only through `edit`."""
         try:
-            content = json.loads(self.path.read_bytes())
-            version = content.get("version") if isinstance(content, dict) else None
-            if isinstance(version, int) and version > VERSION:
-                raise FileError(f"{self.path} is from a newer Eshkol. Upgrade to open it.")
-            return Work.model_validate(content)
+            content = self.path.read_bytes()
         except FileNotFoundError:
-            return self._unsaved.model_copy(deep=True)
+            return self._unsaved
         except OSError as error:
             raise FileError(f"Cannot read {self.path}: {error.strerror}.") from None
-        except (ValueError, ValidationError):
-            raise FileError(
-                f"{self.path} is damaged, or is not a marks file. It was left as it is. "
-                "Restore it, or name another with --marks-file."
-            ) from None
+        known, work = self._parsed
+        if content != known:
+            work = self._parse(content)
+            self._parsed = (content, work)
+        return work
 
     @contextmanager
-    def edit(self, *, create: bool = True) -> Iterator[Work]:
+    def edit(self, question: str, *, create: bool = True) -> Iterator[QuestionWork]:
         """Read, change and save as one step. If the block or the save fails, nothing changes."""
         with self._lock, ExitStack() as held:
-            saves = create or self.path.exists()
-            if saves:
+            exists = self.path.exists()
+            if create or exists:
                 try:
                     held.enter_context(FileLock(f"{self.path}.lock", timeout=_LOCK_SECONDS))
                 except OSError as error:
@@ -66,10 +63,26 @@ class Store:
                     raise FileError(
                         f"Cannot save {self.path}: {cause}. Name another with --marks-file."
                     ) from None
-            work = self.read()
-            yield work
-            if saves:
-                text = work.model_dump_json(indent=1, exclude_defaults=True)
-                write_atomically(self.path, text.encode())
-            else:
+            before = self.read()
+            edited = before.of(question)
+            yield edited
+            work = before.model_copy(update={"questions": before.questions | {question: edited}})
+            if not (create or exists):
                 self._unsaved = work
+            elif not exists or edited != before.of(question):
+                content = work.model_dump_json(indent=1, exclude_defaults=True).encode()
+                write_atomically(self.path, content)
+                self._parsed = (content, work)
+
+    def _parse(self, content: bytes) -> Work:
+        try:
+            fields = json.loads(content)
+            version = fields.get("version") if isinstance(fields, dict) else None
+            if isinstance(version, int) and version > VERSION:
+                raise FileError(f"{self.path} is from a newer Eshkol. Upgrade to open it.")
+            return Work.model_validate(fields)
+        except ValueError:  # pydantic's errors too
+            raise FileError(
+                f"{self.path} is damaged, or is not a marks file. It was left as it is. "
+                "Restore it, or name another with --marks-file."
+            ) from None

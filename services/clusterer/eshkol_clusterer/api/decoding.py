@@ -21,6 +21,7 @@ E = TypeVar("E", bound=Enum)
 
 MAX_LINKS = 20_000
 MAX_APART_LINKS = 2000
+MAX_CHANCES = 25_000_000
 MAX_GROUPS = 1000
 MAX_BUDGET = 5000
 
@@ -69,6 +70,7 @@ def read_question(message: pb.Question, answers: Answers) -> Question:
     ids = answers.ids[:size]
     rows = Rows(ids)
     found = read_scheme(message)
+    check_limit("answers times scores", size * len(found.scale) if found else 0, MAX_CHANCES)
     check_limit("characters in the prompt", len(message.prompt), MAX_TEXT_CHARACTERS)
     cohort = collapse(answers.texts[:size], answers.vectors[:size])
     examples = []

@@ -15,6 +15,7 @@ from eshkol_clusterer.grading.model import MAX_MARKS, Model, Prediction
 from eshkol_clusterer.grading.paper import procedure
 from eshkol_clusterer.notices import Kind, Notice
 from eshkol_clusterer.question import Question
+from eshkol_common.cancellation import checkpoint
 from eshkol_common.errors import NotReadyError
 
 # A mark is pointed out when the other marks give it, or anything further, less chance than this.
@@ -169,6 +170,7 @@ def _suspicions(question: Question, scores: Scores) -> dict[int, list[Reason]]:
     guards = Guards(model.space, scores.prediction.traits, accepted, question.prompt)
     reasons = {}
     for item in np.flatnonzero(scores.unmarked).tolist():
+        checkpoint()
         found = [Reason.TRUNCATED] if question.truncated[cohort.first[item]] else []
         if scores.levels[item] > 0:
             found += guards.check(item, full_credit=scores.levels[item] == top)

@@ -65,6 +65,7 @@ class Guards:
         self._class_asks = np.mean([_asks(self._texts[item]) for item in space.pool]) > 0.2
         self._prompt = set(pairwise(["", *_words(prompt)]))
         self._accepted = [(set(words), _negations(words)) for words in map(_words, accepted)]
+        self._accepted_negations = set().union(*(found for _, found in self._accepted))
 
     def check(self, item: int, *, full_credit: bool) -> Iterator[Reason]:
         """Why a person should read this item, which was given some credit."""
@@ -94,7 +95,7 @@ class Guards:
     def _negates(self, words: Sequence[str]) -> bool:
         """Whether it adds a negation to the accepted answers, or drops one from its likeness."""
         negations, own = _negations(words), set(words)
-        if not negations.issubset(set().union(*(found for _, found in self._accepted))):
+        if not negations <= self._accepted_negations:
             return True
         likeness = [(len(own & other) / max(len(own | other), 1), n) for other, n in self._accepted]
         share, theirs = max(likeness, key=lambda pair: pair[0], default=(0, set()))

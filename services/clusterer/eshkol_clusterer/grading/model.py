@@ -70,11 +70,10 @@ class Model:
         self.by_rubric = bool(scheme.items) and (not evidence or any(e.met for e in evidence))
         usable = [e for e in evidence if e.met or not self.by_rubric]
         self.is_sampled = len(usable) > MAX_MARKS
-        if self.is_sampled:
-            usable = [usable[i] for i in np.linspace(0, len(usable) - 1, MAX_MARKS).astype(int)]
         # In a fixed order, so that the order of marking cannot move a score by rounding.
         own = sorted((e for e in usable if isinstance(e, Label)), key=lambda label: label.item)
-        outside = [e for e in usable if isinstance(e, Example)]
+        own = own[:MAX_MARKS]  # items are in the order of their hashes, so this is a fair sample
+        outside = [e for e in usable if isinstance(e, Example)][: MAX_MARKS - len(own)]
         self.evidence: list[Label | Example] = [*own, *outside]
         self.labels = own
         self._marked = space.view(
