@@ -20,11 +20,16 @@ def export(source: ClassFile, boards: Sequence[Board], asked: Export) -> Data:
     ending = _ENDINGS.get(asked.format, f"graded.{asked.format}")
     path = source.path.with_name(f"{source.path.stem}.{ending}").absolute()
     try:
-        return {"path": str(path), "notes": _write(path, source, boards, asked)}
+        notes = _write(path, source, boards, asked)
     except FileError as error:
         if "--overwrite" in str(error):
             raise Refusal("would_overwrite", str(path)) from None
-        raise Refusal("not_exported", str(error)) from None
+        raise Refusal("not_exported", _for_page(str(error))) from None
+    return {"path": str(path), "notes": list(map(_for_page, notes))}
+
+
+def _for_page(message: str) -> str:
+    return message.replace("use --include-unreviewed", "tick the box to include them")
 
 
 def _write(path: Path, source: ClassFile, boards: Sequence[Board], asked: Export) -> list[str]:

@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict
+from itertools import product
+from math import hypot
 from statistics import median
 from typing import Any
 
@@ -17,6 +19,7 @@ Data = dict[str, Any]
 _SHADES = 5  # base.css has a colour for each
 _WIDTH, _HEIGHT, _MARGIN = 600, 360, 20  # of the map
 _CELL = 7  # answers that lie closer than this share a dot, which keeps a large class quick
+_LABEL = 19  # the room that a group's number takes
 _ALL_LEVELS = 12  # a longer scale shows only the scores in use
 
 
@@ -29,6 +32,8 @@ def overview(desk: Desk, grading: Grading) -> Data:
     sources = Counter(answer.source for answer in grades.answers)
     marks = desk.marks(grading.work)
     personal = {duplicate_key(desk.rows[i].answer) for i, mark in marks.items() if mark.feedback}
+    groups = [_group(desk, grading, group, personal) for group in grades.groups]
+    _part_labels([group["centre"] for group in groups if group["centre"]])
     return {
         "sources": {name: sources[name] for name in ("teacher", "duplicate", "predicted", "blank")},
         "expected": asdict(grades.expected_agreement),
@@ -39,7 +44,7 @@ def overview(desk: Desk, grading: Grading) -> Data:
         "spotCheck": grades.spot_check and asdict(grades.spot_check),
         "levels": _levels(grading, scale),
         "dots": _dots(grades.answers, scale),
-        "groups": [_group(desk, grading, group, personal) for group in grades.groups],
+        "groups": groups,
         "profiles": [asdict(p) for p in grading.profiles.profiles] if grading.profiles else [],
         "notices": [_notice(desk, grading, notice) for notice in grades.notices],
     }
@@ -79,6 +84,18 @@ def _dots(answers: Sequence[GradedAnswer], scale: Sequence[float]) -> list[Data]
     return sorted(cells.values(), key=lambda dot: (dot["marked"], -dot["count"]))
 
 
+def _part_labels(centres: Sequence[list[float]]) -> None:
+    """Move each group's number on the map to the nearest place where it covers no other."""
+    steps = sorted(product(range(-2, 3), repeat=2), key=lambda step: hypot(*step))
+    for done, centre in enumerate(centres):
+        for right, down in steps:
+            x, y = centre[0] + right * _LABEL, centre[1] + down * _LABEL
+            is_inside = _MARGIN <= x <= _WIDTH - _MARGIN and _MARGIN <= y <= _HEIGHT - _MARGIN
+            if is_inside and all(max(abs(x - a), abs(y - b)) >= _LABEL for a, b in centres[:done]):
+                centre[:] = x, y
+                break
+
+
 def _group(desk: Desk, grading: Grading, group: Group, personal: set[str]) -> Data:
     indexes = grading.members[group.label]
     members = [grading.grades.answers[index] for index in indexes]
@@ -86,12 +103,17 @@ def _group(desk: Desk, grading: Grading, group: Group, personal: set[str]) -> Da
         reach = sum(member.feedback == group.feedback for member in members)
     else:  # what it would be: feedback on a student's own wording comes first
         reach = sum(duplicate_key(desk.rows[index].answer) not in personal for index in indexes)
+    flagged = {
+        duplicate_key(desk.rows[index].answer)
+        for index, member in zip(indexes, members, strict=True)
+        if member.needs_review
+    }
     places = [_place(member.position) for member in members if member.position]
     return asdict(group) | {
         "typical": group.typical or indexes[:1],
         "phrases": [shown(phrase) for phrase in group.phrases],
         "predicted": sum(member.source == "predicted" for member in members),
-        "flagged": sum(member.needs_review for member in members),
+        "flagged": len(flagged),
         "reach": reach,
         "centre": [median(axis) for axis in zip(*places, strict=True)],
     }

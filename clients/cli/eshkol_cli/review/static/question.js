@@ -164,7 +164,7 @@ export class Question extends EventTarget {
       if (this.grades) await new Promise((resume) => setTimeout(resume, PAUSE_MS));
       const [wanted, arranged] = [this.#wanted, this.#arranged];
       try {
-        const grades = await this.ask("grades");
+        const grades = this.#hasEvidence() ? await this.ask("grades") : null;
         // Grades from before a note was saved would bring its old text back.
         if (arranged === this.#arranged) this.#show(grades);
         this.isGrading = wanted !== this.#wanted;
@@ -173,6 +173,11 @@ export class Question extends EventTarget {
       }
       this.#changed();
     }
+  }
+
+  /** Asking in vain would only delay the first suggestions. Blank answers need no marks. */
+  #hasEvidence() {
+    return this.marks.size + this.examples.length > 0 || this.copies.get(-1) === this.size;
   }
 
   #show(grades) {
