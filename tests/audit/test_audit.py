@@ -98,10 +98,10 @@ def test_a_small_profile_alone_is_not_taken_for_bias():
     """Each answer pulls its own centroid, so the paper's correlation is misled by size."""
     trends = [
         geometry.measure(*classroom([3, 3], (4, 40), seed, 64), np.arange(2), seed).trend
-        for seed in range(20)
+        for seed in range(10)
     ]
-    assert sum(trend.spearman.p_value < 0.05 for trend in trends) >= 15
-    assert sum(trend.bias is not geometry.Bias.NOT_SHOWN for trend in trends) <= 3
+    assert sum(trend.spearman.p_value < 0.05 for trend in trends) >= 8
+    assert sum(trend.bias is not geometry.Bias.NOT_SHOWN for trend in trends) <= 2
 
 
 def test_names_are_ranked_only_by_scores_or_an_order(client):

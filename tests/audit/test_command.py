@@ -113,7 +113,7 @@ def test_names_have_no_order_until_one_is_given(client, tmp_path):
 
 
 def test_spellings_of_one_profile_are_one(client, tmp_path):
-    cells = ["Good", " good", "1", "1.0", "N/A", ""]
+    cells = ["Good", " ｇood.", "1", "1.0", "N/A", ""]
     path = write_csv(tmp_path / "class.csv", [{"answer": "x", "kind": cell} for cell in cells])
     found = known(client, path, profile_column="kind")
     assert found.profiles == ["Good", "Good", "1", "1", None, None]

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated
+from unicodedata import normalize
 
 from typer import Option
 
@@ -110,9 +111,9 @@ class Profiler:
         return self._name(row.extra.get(self._column, ""))
 
     def _name(self, cell: str) -> str | None:
-        """`Correct` and `correct ` are one profile, as are `1` and `1.0`."""
+        """`Correct` and `correct.` are one profile, as are `1` and `1.0`."""
         name = _plain(cell)
-        key = name.casefold()
+        key = normalize("NFKC", name).casefold().removesuffix(".")
         return None if key in _MISSING else self._spellings.setdefault(key, name)
 
     def _met(self, row: Row) -> list[str] | None:

@@ -63,13 +63,14 @@ def contrast(models: Sequence[Findings]) -> list[str]:
         fairest = min(leans, key=leans.__getitem__)
         lines.append(
             f"{fairest} treats strong and weak answers most alike: its correlation is "
-            f"{figure(leans[fairest])} from chance, against {figure(max(leans.values()))} at most."
+            f"{figure(leans[fairest])} from chance, and the farthest is "
+            f"{figure(max(leans.values()))}."
         )
     if len(aris) > 1:
         best = max(aris, key=aris.__getitem__)
         lines.append(
-            f"k-means recovers the profiles best with {best}: ARI {figure(aris[best])}, against "
-            f"{figure(min(aris.values()))} at least."
+            f"k-means recovers the profiles best with {best}: ARI {figure(aris[best])}, and the "
+            f"lowest is {figure(min(aris.values()))}."
         )
     return [*lines, "The differences between models are not tested."] if lines else []
 

@@ -23,7 +23,7 @@ def normality(values: Floats) -> TestResult | None:
     """Kolmogorov-Smirnov, two-sided, against the normal with the same mean and deviation."""
     if len(values) < 3 or not np.ptp(values):
         return None
-    # The exact distribution takes minutes for some sizes of this order.
+    # With many values the exact distribution is slow, and no different.
     method = "asymp" if len(values) > 10_000 else "exact"
     found = stats.kstest(stats.zscore(values, ddof=1), "norm", method=method)
     return TestResult(float(found.statistic), float(found.pvalue))
