@@ -20,6 +20,7 @@ from eshkol_common.cancellation import checkpoint
 
 POOL_SIZE = 1200
 _LANDMARKS = 200
+_COMMON_NGRAMS = 6000
 _CACHE_BYTES = 400 << 20
 
 # Each kernel's expected share of the variance in worth, before any marks.
@@ -83,6 +84,9 @@ class Space:
         self._whole = View(pool.traits, (own - 2 * offsets) * self._scales, offsets, None, pool)
         self._kernels = self._centre(kernels, offsets, offsets)
         self._landmarks = pool[:_LANDMARKS]
+        users = np.bincount(pool.parts[d.PHRASING].indices)
+        commonest = np.argsort(-users, kind="stable")[:_COMMON_NGRAMS]
+        self._common = commonest[users[commonest] >= 0.015 * len(texts)]
 
     @property
     def nbytes(self) -> int:
@@ -130,6 +134,11 @@ class Space:
         if a is b:  # an answer shares even its rarest n-grams with itself
             kernels[:, np.arange(len(a)), np.arange(len(a))] = self._own(left)
         return self._centre(kernels, a.offsets, b.offsets)
+
+    def features(self, view: View) -> Floats:
+        """(n, f) which common n-grams each answer has, and then its traits."""
+        present = self._described(view).parts[d.PHRASING][:, self._common].toarray() > 0
+        return np.hstack([present, view.traits.T], dtype=np.float32)
 
     def _described(self, view: View) -> Description:
         if view.described is not None:

@@ -36,7 +36,13 @@ _NEGATION = re.compile(
     r"|pas|jamais|sans|aucune?|nunca|não|non|niet|geen|не|нет|ни|без|никогда"
     r"|[不没沒无無非未]"
 )
+_INSTRUCTION = re.compile(
+    r"(explain|describe|name|list|identify|discuss|state|define|compare|give"
+    r"|הסבר|הסבירו|תאר|תארו|ציין|ציינו|נמק|נמקו|מדוע|erkläre|erklären|beschreibe|nenne|nennen) ",
+    re.IGNORECASE,
+)
 _STEM = 5
+_SHORT = 3  # letters, at most, in the little words that join a sentence
 
 
 def _words(text: str) -> list[str]:
@@ -62,6 +68,8 @@ class Guards:
         seen = np.array([self._familiarity(words, 1) for words in pool]).sum(axis=0)
         self._usual_words = seen[0] / max(seen[1], 1)
         self._usual_pairs = seen[2] / max(seen[3], 1)
+        lengths = [len(word) for words in pool for word in words]
+        self._usual_long = sum(length > _SHORT for length in lengths) / max(len(lengths), 1)
         self._class_asks = np.mean([_asks(self._texts[item]) for item in space.pool]) > 0.2
         self._prompt = set(pairwise(["", *_words(prompt)]))
         self._accepted = [(set(words), _negations(words)) for words in map(_words, accepted)]
@@ -75,8 +83,12 @@ class Guards:
         is_far = min(self._traits[COVERAGE, item], self._traits[CENTRALITY, item]) < -2.5
         if is_far or (text and known <= 0.5 * self._usual_words * total):
             yield Reason.UNUSUAL
-        # The class's words, in an order that the class does not use.
-        elif pairs >= 3 and known_pairs < 0.45 * self._usual_pairs * pairs:
+        # The class's words in an order that it does not use, or with nothing to join them.
+        elif (pairs >= 3 and known_pairs < 0.45 * self._usual_pairs * pairs) or (
+            min(map(len, words), default=0) > _SHORT
+            and self._usual_long**total < 0.15
+            and total > 4
+        ):
             yield Reason.KEYWORDS
         own = list(pairwise(["", *words]))
         repeated = sum(pair in self._prompt for pair in own)
@@ -103,4 +115,4 @@ class Guards:
 
 
 def _asks(text: str) -> bool:
-    return text.endswith(("?", "؟"))
+    return text.endswith(("?", "؟")) or bool(_INSTRUCTION.match(text))

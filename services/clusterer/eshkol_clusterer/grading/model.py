@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from eshkol_clusterer.arrays import Floats, Ints
 from eshkol_clusterer.evaluation.agreement import nearest_level
 from eshkol_clusterer.features.space import PRIOR_WEIGHTS, Space, View
-from eshkol_clusterer.grading import ordinal
+from eshkol_clusterer.grading import forest, ordinal
 from eshkol_clusterer.grading.marks import Example, Label
 from eshkol_clusterer.grading.scheme import Scheme
 
@@ -116,11 +117,23 @@ class Model:
         means, spreads, alike, traits = [], [], [], []
         weights = np.mean([output.fit.weights for output in self.outputs], axis=0)
         lengths = np.sqrt(weights @ self._marked.variances + ordinal.LEVEL_VARIANCE)
+        trees, opinions = self._grow_trees(), []
         for view in self.space.views():
+            if trees:
+                opinions.append(trees.predict(self.space.features(view)))
             beliefs = self.believe(view)
             means.append([belief.mean for belief in beliefs])
             spreads.append([belief.spread for belief in beliefs])
             likeness = np.sum([belief.covariance for belief in beliefs], axis=0).T / lengths
             alike.append(np.argsort(-likeness, axis=1, kind="stable")[:, :_ALIKE])
             traits.append(view.traits)
-        return Prediction(np.hstack(means), np.hstack(spreads), np.vstack(alike), np.hstack(traits))
+        worth = np.hstack(means)
+        if trees:
+            worth[0] = forest.blend(worth[0], np.concatenate(opinions))
+        return Prediction(worth, np.hstack(spreads), np.vstack(alike), np.hstack(traits))
+
+    def _grow_trees(self) -> Any:
+        if self.by_rubric or len(self.evidence) < forest.MIN_MARKS:
+            return None
+        [belief], fit = self.believe(self._marked), self.outputs[0].fit
+        return forest.grow(self.space.features(self._marked), belief.mean + fit.noise * fit.pull)
