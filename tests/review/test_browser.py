@@ -191,3 +191,39 @@ def test_a_rubric_and_answers_with_markup_and_formulas(start, visit, tmp_path):
             expect(shown.locator(".sample").get_by_text(script)).to_be_visible()
             expect(shown.locator("body :is(script, b, i, img[src=x])")).to_have_count(0)
             assert shown.title() != "run"
+
+
+def test_slips_of_the_hand_mark_nothing_and_typing_survives_a_regrouping(start, visit, english):
+    with start(english, "--scale=0,1,2") as review:
+        page = visit(review.link)
+        first = current(page)
+        page.keyboard.down("1")
+        expect(page.locator("#marked")).to_have_text("26")
+        second = current(page)
+        page.keyboard.down("1")  # still held
+        page.keyboard.up("1")
+        page.locator(".scores button").first.dispatch_event("click", {"detail": 2})
+        page.keyboard.press("7")
+        expect(page.locator(".card")).to_contain_text("7 is not on the scale")
+        # U, on a Hebrew layout.
+        page.locator(".card").dispatch_event("keydown", {"key": "ו", "code": "KeyU"})
+        expect(page.locator("#current")).to_have_text(first)
+        assert len(review.marks()) == 25
+        page.keyboard.press("f")
+        page.keyboard.type("Use 2 causes.")
+        press(page, "Enter", "2")
+        assert current(page) == second
+        assert list(review.saved()["marks"].values())[-1]["feedback"] == "Use 2 causes."
+
+        page.click("#tab-class")
+        settled(page)
+        page.locator(".group textarea").last.fill("Half a thou")
+        other = review.tab()
+        for index in (0, 2, 4):
+            other.mark(index, 2 * (index < 4), was=2)
+        marked = page.locator(".figure strong").nth(1)
+        before = marked.text_content()
+        page.evaluate("dispatchEvent(new Event('focus'))")
+        expect(marked).not_to_have_text(before)
+        page.keyboard.type("ght.")
+        expect(page.locator("textarea:focus")).to_have_value("Half a thought.")
