@@ -205,7 +205,8 @@ def overload(fleet: Fleet, options: argparse.Namespace) -> Iterator[Row]:
                 repeating(fleet.megabytes, pause=0.2) as memory,
             ):
                 started, calls = time.perf_counter(), []
-                for number in range(round(10 * capacity * options.seconds)):
+                # On a slow machine, still more calls than two replicas can hold.
+                for number in range(max(60, round(10 * capacity * options.seconds))):
                     time.sleep(max(0, started + number / (10 * capacity) - time.perf_counter()))
                     calls.append(send(channel, method, make(), timeout=300))
                 offered = len(calls) / (time.perf_counter() - started) / capacity

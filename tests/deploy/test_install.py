@@ -17,7 +17,8 @@ pytestmark = [pytest.mark.install, pytest.mark.timeout(1800)]
 
 
 @pytest.fixture
-def folder(tmp_path):
+def folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("PIP_COMPILE", "false")  # most of an install's time
     yield tmp_path
     shutil.rmtree(tmp_path)  # an environment with torch takes gigabytes
 
@@ -77,7 +78,8 @@ def test_an_installed_package_grades_the_example(form, folder):
         [torch] = [line for line in constraints.read_text().split() if line.startswith("torch==")]
         wanted = [f"{next(folder.glob('*.whl'))}[all]", torch]
     else:
-        wanted = [f"eshkol[all] @ git+{ROOT.as_uri()}", "-c", constraints]
+        # Older pip refuses a URL that has no host.
+        wanted = [f"eshkol[all] @ git+file://localhost{ROOT}", "-c", constraints]
     programs = folder / "venv" / "bin"
     subprocess.run([programs / "pip", "install", "--quiet", *wanted], check=True, cwd=folder)
     shutil.copy(ENGLISH, folder)
