@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from eshkol import NotReadyError
 from eshkol.results import Grades, Profiles
 from eshkol_cli.work.desk import Desk
 from eshkol_cli.work.record import QuestionWork
@@ -29,14 +28,11 @@ class Grading:
 
 def grade(desk: Desk, work: QuestionWork) -> Grading | None:
     """Like `Desk.grade`, but of this very `work`, and with no id of the file's in an error."""
+    if not desk.can_grade(work):
+        return None
     question = desk.question(work)
-    try:
-        grades = question.grade(
-            target=work.target, group_count=desk.setup.group_count, include_map=True
-        )
-    except NotReadyError as error:
-        if "no marks yet" in str(error):
-            return None
-        raise
+    grades = question.grade(
+        target=work.target, group_count=desk.setup.group_count, include_map=True
+    )
     has_items = any(answer.rubric is not None for answer in grades.answers)
     return Grading(work, grades, question.profiles(_PROFILES) if has_items else None)

@@ -171,16 +171,17 @@ class Desk:
                 work.asked |= {self.references[index]: why for index, why in lasting.items()}
         return chosen
 
-    def grade(self, *, include_map: bool = False) -> Grades | None:
-        """None while there is nothing to learn from."""
-        work = self.work()
+    def can_grade(self, work: QuestionWork) -> bool:
+        """Whether there is something to learn from, or else nothing to predict."""
         examples = self.setup.model_answers or self.setup.earlier
-        if self._answered and not examples and self._answered.isdisjoint(self.marks(work)):
+        return bool(examples or not self._answered or self._answered & self.marks(work).keys())
+
+    def grade(self) -> Grades | None:
+        work = self.work()
+        if not self.can_grade(work):
             return None
         with self._naming_ids():
-            return self.question(work).grade(
-                target=work.target, group_count=self.setup.group_count, include_map=include_map
-            )
+            return self.question(work).grade(target=work.target, group_count=self.setup.group_count)
 
     @contextmanager
     def _naming_ids(self) -> Iterator[None]:

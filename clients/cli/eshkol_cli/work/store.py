@@ -69,7 +69,7 @@ class Store:
             work = before.model_copy(update={"questions": before.questions | {question: edited}})
             if not (create or exists):
                 self._unsaved = work
-            elif not exists or edited != before.of(question):
+            elif not exists or edited.model_dump_json() != before.of(question).model_dump_json():
                 content = work.model_dump_json(indent=1, exclude_defaults=True).encode()
                 write_atomically(self.path, content)
                 self._parsed = (content, work)

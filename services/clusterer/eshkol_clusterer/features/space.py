@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from cachetools import LRUCache, cached
+from scipy.sparse import csr_array
 
 from eshkol_clusterer.arrays import Floats, Ints
 from eshkol_clusterer.cohort import Cohort
@@ -84,9 +85,7 @@ class Space:
         self._whole = View(pool.traits, (own - 2 * offsets) * self._scales, offsets, None, pool)
         self._kernels = self._centre(kernels, offsets, offsets)
         self._landmarks = pool[:_LANDMARKS]
-        users = np.bincount(pool.parts[d.PHRASING].indices)
-        commonest = np.argsort(-users, kind="stable")[:_COMMON_NGRAMS]
-        self._common = commonest[users[commonest] >= 0.015 * len(texts)]
+        self._common = {part: _common(pool.parts[part]) for part in (d.PHRASING, d.PAIRS)}
 
     @property
     def nbytes(self) -> int:
@@ -137,8 +136,9 @@ class Space:
 
     def features(self, view: View) -> Floats:
         """(n, f) which common n-grams each answer has, and then its traits."""
-        present = self._described(view).parts[d.PHRASING][:, self._common].toarray() > 0
-        return np.hstack([present, view.traits.T], dtype=np.float32)
+        parts = self._described(view).parts
+        present = [parts[part][:, common].toarray() > 0 for part, common in self._common.items()]
+        return np.hstack([*present, view.traits.T], dtype=np.float32)
 
     def _described(self, view: View) -> Description:
         if view.described is not None:
@@ -189,6 +189,12 @@ class Space:
             a[d.CENTRALITY] * b[d.CENTRALITY],
         ]
         return np.array(kernels, dtype=np.float32)
+
+
+def _common(ngrams: csr_array) -> Ints:
+    users = np.bincount(ngrams.indices)
+    commonest = np.argsort(-users, kind="stable")[:_COMMON_NGRAMS]
+    return np.asarray(commonest[users[commonest] >= 0.015 * ngrams.shape[0]])
 
 
 @cached(

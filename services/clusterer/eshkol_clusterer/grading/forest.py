@@ -12,9 +12,9 @@ MIN_MARKS = 40  # with fewer, trees pick n-grams that fit by chance
 _SHARE = 0.25
 
 
-def grow(features: Floats, worth: Floats) -> ExtraTreesRegressor:
-    """From the marked answers' `features` (m, f), and the `worth` that their marks imply."""
-    return ExtraTreesRegressor(100, max_features=0.1, random_state=0).fit(features, worth)
+def grow(features: Floats, scores: Floats) -> ExtraTreesRegressor:
+    """From the marked answers' `features` (m, f), and their `scores`."""
+    return ExtraTreesRegressor(100, max_features=0.1, random_state=0).fit(features, scores)
 
 
 def blend(means: Floats, opinions: Floats) -> Floats:

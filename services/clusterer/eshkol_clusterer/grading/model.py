@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -117,7 +116,9 @@ class Model:
         means, spreads, alike, traits = [], [], [], []
         weights = np.mean([output.fit.weights for output in self.outputs], axis=0)
         lengths = np.sqrt(weights @ self._marked.variances + ordinal.LEVEL_VARIANCE)
-        trees, opinions = self._grow_trees(), []
+        trees, opinions = None, []
+        if not self.by_rubric and len(self.evidence) >= forest.MIN_MARKS:
+            trees = forest.grow(self.space.features(self._marked), self.scheme.scale[self.levels])
         for view in self.space.views():
             if trees:
                 opinions.append(trees.predict(self.space.features(view)))
@@ -131,9 +132,3 @@ class Model:
         if trees:
             worth[0] = forest.blend(worth[0], np.concatenate(opinions))
         return Prediction(worth, np.hstack(spreads), np.vstack(alike), np.hstack(traits))
-
-    def _grow_trees(self) -> Any:
-        if self.by_rubric or len(self.evidence) < forest.MIN_MARKS:
-            return None
-        [belief], fit = self.believe(self._marked), self.outputs[0].fit
-        return forest.grow(self.space.features(self._marked), belief.mean + fit.noise * fit.pull)

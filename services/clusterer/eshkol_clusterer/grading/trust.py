@@ -12,11 +12,12 @@ FEW_MARKS = 10
 DEFAULT_CONFIDENCE = 0.8
 # Suggested answers are harder than the rest, so the model overrates the noise. On average its
 # log odds of being right are too low by _SHIFT; from question to question by _SHIFT_SPREAD.
-_SHIFT = 0.2
+_SHIFT = 0.16
 _SHIFT_SPREAD = 0.35
 _FEW_MARKS_SPREAD = 1.5
 # No number of chosen marks shows the shift among the other answers more closely than this.
 _TRANSFER = 0.25
+_SHARPEN = 1.15  # and the surer it is, the more it underrates itself
 _MAX_CONFIDENCE = 0.995  # a teacher marking the same answer twice does no better
 
 
@@ -83,7 +84,8 @@ class Calibration:
 
 
 def _odds(chances: Floats) -> Floats:
-    return np.asarray(logit(np.clip(chances, 1e-4, 1 - 1e-4)))
+    odds = logit(np.clip(chances, 1e-4, 1 - 1e-4))
+    return np.where(odds > 0, _SHARPEN * odds, odds)
 
 
 def to_review(
