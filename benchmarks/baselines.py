@@ -22,7 +22,8 @@ BUDGETS = {
     "beetle": (20, 5, 10, 30),
     "saf_german": (45, 10, 25, 70),
 }
-SETFIT_PROMPTS = ("4", "6", "10")
+# SetFit is slow on a CPU, so it gets three of the ASAP prompts with short answers.
+SETFIT_PROMPTS, SETFIT_MARKS = ("5", "6", "10"), 50
 
 
 def random_marks(texts, budget: int, seed: int):
@@ -125,7 +126,8 @@ def main() -> None:
         for name, budgets in BUDGETS.items():
             questions = corpora.load(flags.data, name)
             if flags.setfit_python:
-                questions, budgets = [q for q in questions if q.name in SETFIT_PROMPTS], budgets[:1]
+                questions = [q for q in questions if q.name in SETFIT_PROMPTS]
+                budgets = (SETFIT_MARKS,)
             found = (t for q in questions for t in trials(client, q, budgets, flags.setfit_python))
             results[name] = means(found)
             print(f"\n{name}, {budgets[0]} marks\n")

@@ -68,7 +68,7 @@ def at_size(size: int) -> dict[str, float]:
         figures = {
             "group, s": timed(lambda: question.group("kmeans", 12)),
             "suggest, s": timed(lambda: question.suggest(10)),
-            "audit, s": timed(lambda: question.audit(scores)),
+            "audit, s": timed(lambda: question.audit(scores=scores)),
         }
         small, waits = client.question(texts[:100], vectors=vectors[:100]), []
         with ThreadPoolExecutor(1) as thread:
