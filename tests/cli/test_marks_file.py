@@ -13,6 +13,7 @@ def row(mark=None, exported=None, answer="tilt", feedback=""):
 
 
 ANSWER = reference(row())
+OTHER = Row("q", "8", "moon", "row 3", 0)
 
 
 def score(work):
@@ -20,7 +21,7 @@ def score(work):
 
 
 def bring(work, *cells, **more):
-    return " ".join(import_cells(work, [row(*cells, **more)], "file.csv"))
+    return " ".join(import_cells(work, [row(*cells, **more), OTHER], "file.csv"))
 
 
 @pytest.mark.parametrize(
@@ -94,3 +95,9 @@ def test_a_file_that_cannot_be_read_is_left_alone(tmp_path, content, message):
     with pytest.raises(FileError, match=message), Store(tmp_path / "marks").edit("q"):
         pass
     assert (tmp_path / "marks").read_text() == content
+
+
+def test_a_file_read_without_its_marks_withdraws_nothing():
+    work = QuestionWork()
+    bring(work, 1)
+    assert (list(import_cells(work, [row()], "file.csv")), score(work)) == ([], 1)

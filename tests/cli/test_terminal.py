@@ -52,6 +52,8 @@ def test_marks_survive_a_kill_and_the_next_run_carries_on(unmarked, server_flags
     assert "Allowed scores" in terminal.screen()
     first = terminal.type("0,1,2")
     assert "not on the scale 0, 1, 2" in terminal.type("9")
+    assert "no mark on this question" in terminal.type("u")
+    assert "Not saved" in terminal.type("1 1/2")
     terminal.type("1")
     again = terminal.type("u")
     assert again.split("Undone.")[1].strip() in first

@@ -150,7 +150,9 @@ def test_input_columns_never_collide_with_the_outputs(tmp_path):
 
 
 def test_grouping_keeps_the_inputs_marks(tmp_path, source):
-    write_outcomes(tmp_path / "out.csv", [Outcome(row, group=1) for row in source.rows], source)
+    write_outcomes(
+        tmp_path / "out.csv", [Outcome(row, row.mark, group=1) for row in source.rows], source
+    )
     first = read_class(tmp_path / "out.csv").rows[0]
     assert (first.mark, first.feedback) == (2, "Good")
 

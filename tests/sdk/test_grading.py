@@ -140,6 +140,7 @@ def test_equal_marks_are_carried_with_a_wide_interval_and_a_warning(marked, coun
     grades = question.grade()
     assert {answer.score for answer in grades.answers if answer.source != "blank"} == {score}
     assert grades.expected_agreement.high - grades.expected_agreement.low > 0.4
+    assert all(answer.needs_review for answer in grades.answers if answer.source == "predicted")
     assert "few_marks" in kinds(grades)
 
 

@@ -80,6 +80,12 @@ def test_a_truncated_answer_is_flagged_however_low_the_target(marked):
     assert "truncated" in question.grade(target=0.1).answers[index].review_reasons
 
 
+def test_a_picture_is_flagged_whatever_its_score(marked):
+    question = marked()
+    [index] = question.add(["[image 4f2a91]"])
+    assert question.grade(target=0.1).answers[index].review_reasons == ["unusual"]
+
+
 PROMPT = "Explain how the tilt of the axis and direct sunlight give each hemisphere its summer."
 
 

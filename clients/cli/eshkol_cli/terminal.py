@@ -10,7 +10,6 @@ from eshkol_cli.files.records import FileError
 from eshkol_cli.work import scales
 from eshkol_cli.work.desk import Desk, scale_of
 from eshkol_common.scale import spell
-from eshkol_common.text import duplicate_key
 
 
 class _NextQuestion(Exception):
@@ -39,7 +38,7 @@ def _ask(prompt: str) -> str:
 class _Sitting:
     def __init__(self, desk: Desk) -> None:
         self._desk = desk
-        self._keys = [duplicate_key(row.answer) for row in desk.rows]
+        self._given: list[int] = []
         self._skipped: set[int] = set()
 
     def run(self, spot_checks: int) -> None:
@@ -53,7 +52,7 @@ class _Sitting:
             say("Type the numbers of the items met, as 1,3, or 0 for none.", "dim")
         say("After a mark you may type a space and feedback.", "dim")
         say("s skips, u undoes, n goes to the next question, q saves and finishes.", "dim")
-        if spot_checks:
+        if spot_checks and desk.can_grade(desk.work()):
             say("Spot check: these answers were drawn at random.")
             self._go_through(desk.suggest(spot_checks, spot_check=True))
             return
@@ -68,27 +67,15 @@ class _Sitting:
                 say(str(error), "red")
 
     def _next_round(self) -> list[int]:
-        """What the method suggests while scores are uncertain, and then whatever is flagged."""
         grades = self._desk.grade()
-        if grades is None:
-            return self._desk.suggest(ROUND_SIZE, self._skipped)
-        say(f"\n{summary.status(grades)}", "cyan")
-        skipped = {self._keys[index] for index in self._skipped}
-        flagged = {
-            key: index
-            for index, key in enumerate(self._keys)
-            if grades.answers[index].needs_review and key not in skipped
-        }
-        unsure = any("uncertain" in grades.answers[i].review_reasons for i in flagged.values())
-        few = any(notice.kind == "few_marks" for notice in grades.notices) and not grades.spot_check
-        if self._desk.setup.plan.budget or unsure or few:
-            return self._desk.suggest(ROUND_SIZE, self._skipped)
-        return list(flagged.values())[:ROUND_SIZE]
+        if grades:
+            say(f"\n{summary.status(grades)}", "cyan")
+        return self._desk.to_mark(grades, ROUND_SIZE, self._skipped)
 
     def _go_through(self, queue: list[int]) -> None:
         while queue:
             row = self._desk.rows[queue[0]]
-            copies = self._keys.count(self._keys[queue[0]])
+            copies = self._desk.keys.count(self._desk.keys[queue[0]])
             say(f"\n{row.answer.strip()}", "bold")
             if copies > 1:
                 say(f"({copies} students wrote this)", "dim")
@@ -101,20 +88,23 @@ class _Sitting:
             else:
                 try:
                     self._mark(queue[0], line, list(rubric or ()))
-                    queue.pop(0)
+                    self._given.append(queue.pop(0))
                 except InputError as error:
                     say(f"Not saved: {error}.", "red")
 
     def _undo(self) -> list[int]:
-        latest = list(self._desk.marks())[-1:]
+        latest = [self._given.pop()] if self._given else []
         for index in latest:
             self._desk.withdraw(index)
-        say("Undone." if latest else "There is nothing to undo.", "dim")
+        say("Undone." if latest else "You have given no mark on this question just now.", "dim")
         return latest
 
     def _mark(self, index: int, line: str, items: list[str]) -> None:
         value, _, rest = line.partition(" ")
         feedback = rest.strip() or None
+        # "1 1/2" is a slip of the hand, not the mark 1 with the feedback "1/2".
+        if feedback and not any(map(str.isalpha, feedback)):
+            raise InputError("type the mark without spaces, and any feedback in words")
         if not items:
             try:
                 score = scales.number(value)
@@ -124,7 +114,6 @@ class _Sitting:
             return
         by_number = {str(number): item for number, item in enumerate(items, 1)}
         numbers = [] if value == "0" else value.split(",")
-        # "1 3" is two items with a slip of the hand, not item 1 with the feedback "3".
-        if not all(number in by_number for number in numbers) or rest.strip()[:1].isdigit():
+        if not all(number in by_number for number in numbers):
             raise InputError(f"type numbers from 1 to {len(items)} with commas alone, or 0")
         self._desk.mark(index, rubric=[by_number[number] for number in numbers], feedback=feedback)

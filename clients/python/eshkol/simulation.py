@@ -1,6 +1,6 @@
 """Replays a scored class with a simulated teacher, who reveals a score only when asked for it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from eshkol.client import Client
@@ -28,7 +28,6 @@ def reveal(
     truth: Sequence[float],
     marks: int,
     round_size: int = ROUND_SIZE,
-    on_round: Callable[[int], None] | None = None,
 ) -> list[int]:
     """Give up to `marks` more marks, in rounds, and return the answers that got them."""
     revealed: list[int] = []
@@ -36,8 +35,6 @@ def reveal(
         for index in asked:
             question.mark(index, truth[index])
         revealed += asked
-        if on_round:
-            on_round(len(asked))
     return revealed
 
 
@@ -77,8 +74,7 @@ def replay(
     marks: int,
     *,
     round_size: int = ROUND_SIZE,
-    on_round: Callable[[int], None] | None = None,
 ) -> Replay:
     """Mark, grade and measure. `question` is fresh from `client`, with this `scale`."""
-    reveal(question, truth, marks, round_size, on_round)
+    reveal(question, truth, marks, round_size)
     return measure(client, question.grade(), truth, scale)

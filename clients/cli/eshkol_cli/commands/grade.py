@@ -105,20 +105,18 @@ def grade(
     if desks[0].store.path.exists():
         tell(f"Your marks are kept in {desks[0].store.path}.")
     if any(result.to_mark for result in results):
-        say("To go on, fill in `mark` where `mark_next` has a number, and grade that file.")
+        say("To go on, fill in `mark` where `mark_next` has a number.")
+        say("Then grade that file, with the same flags and a new name for the output.")
     if returning.gradebook:
         _return(book, returning, rows, source, desks, overwrite)
 
 
 def _finish(desk: Desk, spot_checks: int, profile_count: int) -> _Result:
     grades = desk.grade()
-    if spot_checks:
+    if spot_checks and grades:
         to_mark = desk.suggest(spot_checks, spot_check=True)
     else:
-        wanted = _FIRST_ROUND
-        if grades and not desk.setup.plan.budget:
-            wanted = min(grades.remaining_marks, wanted)
-        to_mark = desk.suggest(wanted)
+        to_mark = desk.to_mark(grades, _FIRST_ROUND)
     has_items = grades and any(answer.rubric is not None for answer in grades.answers)
     return _Result(grades, to_mark, desk.question().profiles(profile_count) if has_items else None)
 

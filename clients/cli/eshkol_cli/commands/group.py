@@ -1,5 +1,6 @@
 """`eshkol group`."""
 
+from dataclasses import replace
 from typing import Annotated
 
 from typer import Option
@@ -9,12 +10,11 @@ from eshkol.results import Groups
 from eshkol_cli import flags, summary
 from eshkol_cli.console import say
 from eshkol_cli.files.cells import counted
-from eshkol_cli.files.records import Outcome
 from eshkol_cli.files.writer import check_destination, write_outcomes
 from eshkol_cli.opening import connect, each, read
 from eshkol_cli.work import store
 from eshkol_cli.work.desk import Desk, Setup, open_desks
-from eshkol_cli.work.outcomes import in_file_order
+from eshkol_cli.work.outcomes import in_file_order, unscored
 
 _ON_VECTORS = ("auto", "kmeans", "hdbscan")
 # The paper's clusterings, and whether each uses seeds.
@@ -70,9 +70,8 @@ def group(
         if loose := result.labels.count(-1):
             say(f"In no group (-1), being blank or unlike the rest: {counted(loose, 'answer')}.")
         summary.show_notices(desk.rows, result.notices)
-        marks = {index: mark.score for index, mark in desk.marks().items()}
-        labelled = enumerate(zip(desk.rows, result.labels, strict=True))
-        rows.append([Outcome(row, marks.get(i), group=label) for i, (row, label) in labelled])
+        labelled = zip(unscored(desk), result.labels, strict=True)
+        rows.append([replace(outcome, group=label) for outcome, label in labelled])
     write_outcomes(output, in_file_order(source, rows), source, overwrite=overwrite)
     say(f"\nWrote {output}.")
 

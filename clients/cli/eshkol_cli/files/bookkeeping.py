@@ -1,7 +1,7 @@
 """The output's `eshkol_record` column: what a re-read cannot tell from the other cells.
 
 A spreadsheet that opens a CSV file turns 007 into 7 and 1/2 into a date. The record keeps
-such cells as they were. It also tells carried feedback from what the teacher typed later.
+such cells as they were. It also tells what Eshkol wrote from what the teacher typed later.
 """
 
 import json
@@ -13,6 +13,8 @@ from eshkol_common.text import duplicate_key
 COLUMN = "eshkol_record"
 # Keys of a record. Every other key is a column's name, and holds its exact text.
 CARRIED = "#carried"
+OWN_FEEDBACK = "#feedback"
+MARK = "#mark"
 PROMPT = "#prompt"
 DETAILS = "#details"
 

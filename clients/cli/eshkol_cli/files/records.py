@@ -4,6 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+# An output names its marks file in this column, so that marks typed into it go back there.
+MARKS_FILE_COLUMN = "marks_file"
+MARKS_FILE_SUFFIX = ".eshkol.json"
+
 
 class FileError(Exception):
     """A file cannot be read or written. The message names the cause and the remedy."""
@@ -39,6 +43,7 @@ class Row:
     exported_mark: float | None = None
     identity: Mapping[str, str] = field(default_factory=dict)  # for gradebooks, never for servers
     extra: Mapping[str, str] = field(default_factory=dict)  # a plain table's other columns
+    exported_feedback: str = ""  # like exported_mark: a fingerprint of the mark's own feedback
 
 
 @dataclass(frozen=True)
@@ -52,6 +57,12 @@ class ClassFile:
     prompts: Mapping[str, str] = field(default_factory=dict)  # each question's wording, if known
     is_output: bool = False  # Eshkol wrote this file
     detail_columns: Sequence[str] = ()  # the keys of `Row.extra` that were an output's details
+
+    def marks_file(self) -> Path | None:
+        """The marks file that an output names, if that lies beside it."""
+        names = {row.extra.get(MARKS_FILE_COLUMN, "") for row in self.rows if self.is_output}
+        named = [Path(name).name for name in sorted(names) if name.endswith(MARKS_FILE_SUFFIX)]
+        return next(filter(Path.is_file, map(self.path.with_name, named)), None)
 
     def questions(self) -> dict[str, list[Row]]:
         """The rows of each question, in order of first appearance."""
@@ -74,3 +85,4 @@ class Outcome:
     group: int | None = None
     feedback: str = ""
     details: Mapping[str, str] = field(default_factory=dict)  # further columns, in order
+    is_carried: bool = False  # the feedback was given on another answer

@@ -72,7 +72,12 @@ def _records(
 
         texts = {"question": row.question, "id": row.id, "answer": row.answer} | theirs
         notes = {n: text for n, text in texts.items() if retypable and bookkeeping.at_risk(text)}
-        if outcome.feedback not in ("", row.feedback) and outcome.source != "teacher":
+        if outcome.source == "teacher":
+            notes[bookkeeping.MARK] = format_number(outcome.mark)
+            if outcome.feedback:
+                kind = bookkeeping.CARRIED if outcome.is_carried else bookkeeping.OWN_FEEDBACK
+                notes[kind] = bookkeeping.fingerprint(outcome.feedback)
+        elif outcome.feedback not in ("", row.feedback):
             notes[bookkeeping.CARRIED] = bookkeeping.fingerprint(outcome.feedback)
         if prompt := prompts.pop(row.question, ""):
             notes[bookkeeping.PROMPT] = prompt[:_PROMPT_CHARACTERS]
@@ -88,11 +93,9 @@ def _records(
 
 def _fixed_columns(outcome: Outcome) -> dict[str, Value]:
     row = outcome.row
-    # Grouping scores nothing, but its output keeps what the teacher had already given.
-    mark = row.mark if outcome.mark is None and not outcome.source else outcome.mark
     feedback = outcome.feedback or ("" if outcome.source == "teacher" else row.feedback)
     values: tuple[Value, ...] = (
-        *(row.question, row.id, row.answer, _number(mark), _number(outcome.score)),
+        *(row.question, row.id, row.answer, _number(outcome.mark), _number(outcome.score)),
         str(outcome.source),
         None if outcome.confidence is None else round(float(outcome.confidence), 4),
         bool(outcome.needs_review),
@@ -159,16 +162,18 @@ def _check_nothing_is_lost(path: Path, records: list[dict[str, Value]]) -> None:
     if not old.is_output:
         raise FileError(f"{path} already exists, and Eshkol did not write it. To go on, {remedy}")
     new = {(record["question"], record["id"]): record for record in records}
+    kept_elsewhere = old.marks_file() is not None
     lost = []
     for row in old.rows:
         record = new.get((row.question, row.id), {})
         if duplicate_key(str(record.get("answer"))) != duplicate_key(row.answer):
             record = {}
         mark = record.get("mark")
-        # A mark that Eshkol itself copied here gives way to the teacher's newer one.
-        superseded = mark is not None and row.mark == row.exported_mark
+        # What Eshkol itself copied here gives way to the teacher's newer work.
+        superseded = (mark is not None or kept_elsewhere) and row.mark == row.exported_mark
         feedback = duplicate_key(str(record.get("feedback", "")))
-        rewritten = bool(feedback) and row.exported_mark is not None
+        unedited = bookkeeping.fingerprint(row.feedback) == row.exported_feedback
+        rewritten = (bool(feedback) or kept_elsewhere) and unedited
         if (row.mark not in (None, mark) and not superseded) or (
             duplicate_key(row.feedback) not in ("", feedback) and not rewritten
         ):

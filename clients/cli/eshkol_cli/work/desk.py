@@ -53,7 +53,7 @@ class Desk:
         self.prompt = setup.prompt or source.prompts.get(self.name, "")
         self.references = [reference(row) for row in rows]
         self.index = {answer: index for index, answer in enumerate(self.references)}
-        self._answered = {index for index, row in enumerate(rows) if duplicate_key(row.answer)}
+        self.keys = [duplicate_key(row.answer) for row in rows]
         self._purposes: dict[int, str] = {}
         with self.edit(create=False) as work:
             self._set_scheme(work, setup.scale, setup.rubric)
@@ -166,15 +166,35 @@ class Desk:
         purposes = {index: question.purpose(index) for index in chosen}
         self._purposes |= purposes
         # These purposes change the result, and the marks may come later, through a spreadsheet.
-        if lasting := {i: why for i, why in purposes.items() if why != "suggested"}:
+        asked = self.work().asked
+        # A spot check that was abandoned must not claim marks that are given for another reason.
+        lasting = {a: why for a, why in asked.items() if spot_check or why != "spot_check"}
+        lasting |= {self.references[i]: why for i, why in purposes.items() if why != "suggested"}
+        if lasting != asked:
             with self.edit() as work:
-                work.asked |= {self.references[index]: why for index, why in lasting.items()}
+                work.asked = lasting
         return chosen
+
+    def to_mark(self, grades: Grades | None, count: int, skipped: Iterable[int] = ()) -> list[int]:
+        """What the method suggests while scores are uncertain, and then whatever is flagged."""
+        if grades is None or self.setup.plan.budget:
+            return self.suggest(count, skipped)
+        closed = {self.keys[index] for index in skipped}
+        flagged = {
+            key: index
+            for index, key in enumerate(self.keys)
+            if grades.answers[index].needs_review and key not in closed
+        }
+        if any("uncertain" in grades.answers[index].review_reasons for index in flagged.values()):
+            return self.suggest(min(count, len(flagged)), skipped)
+        if not flagged and any(notice.kind == "few_marks" for notice in grades.notices):
+            return self.suggest(count, skipped)
+        return list(flagged.values())[:count]
 
     def can_grade(self, work: QuestionWork) -> bool:
         """Whether there is something to learn from, or else nothing to predict."""
         examples = self.setup.model_answers or self.setup.earlier
-        return bool(examples or not self._answered or self._answered & self.marks(work).keys())
+        return bool(examples) or not any(self.keys) or any(self.keys[i] for i in self.marks(work))
 
     def grade(self) -> Grades | None:
         work = self.work()

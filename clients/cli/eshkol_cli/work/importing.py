@@ -2,22 +2,33 @@
 
 from collections.abc import Iterator, Sequence
 
+from eshkol_cli.files.bookkeeping import fingerprint
 from eshkol_cli.files.records import Row
 from eshkol_cli.work.record import Cells, Mark, Note, QuestionWork, id_in, reference
 
 
 def import_cells(work: QuestionWork, rows: Sequence[Row], file_name: str) -> Iterator[str]:
     """An edited cell wins. A cell that has not changed gives way to later work."""
+    # A file with nothing filled in is a fresh export, or was read without its mark column. It is
+    # not the teacher withdrawing everything.
+    if not any(row.mark is not None or row.feedback for row in rows):
+        return
+    has_marks = any(row.mark is not None for row in rows)
     seen = work.cells.setdefault(file_name, {})
-    for row in rows:
+    # A spot check counts only as an unbroken run, so its marks go in together.
+    for row in sorted(rows, key=lambda row: work.asked.get(reference(row)) != "spot_check"):
         answer = reference(row)
-        cells = Cells(mark=row.mark, exported_mark=row.exported_mark, feedback=row.feedback)
+        cells = Cells(**{name: getattr(row, name) for name in Cells.model_fields})
         before = seen.get(answer, Cells())
-        if cells.exported_mark != before.exported_mark:  # the output has been written anew
-            before = Cells(mark=cells.exported_mark, feedback=before.feedback)
-        yield from _import_mark(work, row, before.mark)
-        if row.feedback != before.feedback:
-            _import_feedback(work, row, before.feedback)
+        earlier_mark, feedback_edited = before.mark, row.feedback != before.feedback
+        if cells.exported != before.exported:  # the output has been written anew
+            earlier_mark = row.exported_mark
+            feedback_edited = (row.feedback and fingerprint(row.feedback)) != row.exported_feedback
+        was_marked = answer in work.marks
+        if has_marks:
+            yield from _import_mark(work, row, earlier_mark)
+        if feedback_edited or (row.feedback and not was_marked and answer in work.marks):
+            _import_feedback(work, row)
         if answer in seen or cells != Cells():
             seen[answer] = cells
 
@@ -46,20 +57,12 @@ def _import_mark(work: QuestionWork, row: Row, before: float | None) -> Iterator
         work.put(answer, Mark(score=row.mark, feedback=earlier.feedback, purpose=earlier.purpose))
 
 
-def _import_feedback(work: QuestionWork, row: Row, before: str) -> None:
-    answer = reference(row)
-    saved, note = work.marks.get(answer), work.notes.get(answer, Note())
-    if row.exported_mark is not None:
-        # An output shows the feedback that reached a marked answer, which need not be its own.
-        known = {mark.feedback for mark in work.marks.values()}
-        known |= {other.feedback for other in work.notes.values()}
-        known |= {old.mark.feedback for old in work.replaced if old.answer == answer}
-        if row.feedback in known - {""}:
-            return
-    if saved and (row.feedback or saved.feedback == before):
-        work.put(answer, saved.model_copy(update={"feedback": row.feedback}))
-    elif row.feedback or note.feedback == before:
-        work.notes[answer] = note.model_copy(update={"feedback": row.feedback})
+def _import_feedback(work: QuestionWork, row: Row) -> None:
+    answer, change = reference(row), {"feedback": row.feedback}
+    if saved := work.marks.get(answer):
+        work.put(answer, saved.model_copy(update=change))
+    elif row.feedback or answer in work.notes:
+        work.notes[answer] = work.notes.get(answer, Note()).model_copy(update=change)
 
 
 def set_aside(work: QuestionWork, rows: Sequence[Row]) -> Iterator[str]:

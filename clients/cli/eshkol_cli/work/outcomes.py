@@ -1,11 +1,11 @@
 """From grades to the rows of an output."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from eshkol.results import Grades, Profiles
-from eshkol_cli.files.records import ClassFile, Outcome
+from eshkol_cli.files.records import MARKS_FILE_COLUMN, ClassFile, Outcome
 from eshkol_cli.opening import name_ids
-from eshkol_cli.work import store
 from eshkol_cli.work.desk import Desk
 
 
@@ -16,15 +16,12 @@ def outcomes(
     profiles: Profiles | None = None,
 ) -> list[Outcome]:
     """With no grades yet, the rows have no score, and only those in `to_mark` are flagged."""
-    marks = desk.marks()
     turns = {index: str(turn) for turn, index in enumerate(to_mark, 1)}
-    marks_file = desk.store.path.name if desk.store.path.exists() else ""
     found = []
-    for index, row in enumerate(desk.rows):
+    for index, outcome in enumerate(unscored(desk)):
         details = {"mark_next": turns.get(index, "")}
-        mark = marks[index].score if index in marks else None
         if grades is None:
-            found.append(Outcome(row, mark, needs_review=index in turns, details=details))
+            outcome = replace(outcome, needs_review=index in turns)
         else:
             answer = grades.answers[index]
             details["review_reason"] = ", ".join(answer.review_reasons)
@@ -35,22 +32,28 @@ def outcomes(
                 details["profile"] = str(profiles.labels[index] + 1)
             if answer.group >= 0 and (name := grades.groups[answer.group].name):
                 details["group_name"] = name
-            found.append(
-                Outcome(
-                    row,
-                    mark,
-                    answer.score,
-                    answer.source,
-                    answer.confidence,
-                    answer.needs_review,
-                    answer.group,
-                    answer.feedback,
-                    details,
-                )
+            outcome = replace(
+                outcome,
+                score=answer.score,
+                source=answer.source,
+                confidence=answer.confidence,
+                needs_review=answer.needs_review,
+                group=answer.group,
+                feedback=answer.feedback,
+                is_carried=answer.feedback_from != index,
             )
-        if marks_file and (index == 0 or index in marks):
-            details[store.COLUMN] = marks_file
+        found.append(replace(outcome, details={**details, **outcome.details}))
     return found
+
+
+def unscored(desk: Desk) -> list[Outcome]:
+    """The rows with the teacher's marks, and the name of the file that keeps them."""
+    marks = {index: mark.score for index, mark in desk.marks().items()}
+    link = {MARKS_FILE_COLUMN: desk.store.path.name} if desk.store.path.exists() else {}
+    return [
+        Outcome(row, marks.get(index), details=link if index == 0 or index in marks else {})
+        for index, row in enumerate(desk.rows)
+    ]
 
 
 def in_file_order(source: ClassFile, by_question: Iterable[Sequence[Outcome]]) -> list[Outcome]:

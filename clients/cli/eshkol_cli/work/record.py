@@ -53,6 +53,11 @@ class Cells(_Strict):
     mark: float | None = None
     exported_mark: float | None = None
     feedback: str = ""
+    exported_feedback: str = ""
+
+    @property
+    def exported(self) -> tuple[float | None, str]:
+        return self.exported_mark, self.exported_feedback
 
 
 class Replaced(_Strict):

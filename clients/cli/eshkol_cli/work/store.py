@@ -9,22 +9,14 @@ from pathlib import Path
 from filelock import FileLock
 
 from eshkol_cli.files.atomic import write_atomically
-from eshkol_cli.files.records import ClassFile, FileError
+from eshkol_cli.files.records import MARKS_FILE_SUFFIX, ClassFile, FileError
 from eshkol_cli.work.record import VERSION, QuestionWork, Work
 
-SUFFIX = ".eshkol.json"
-# An output names its marks file in this column, so that marks typed into it go back there.
-COLUMN = "marks_file"
 _LOCK_SECONDS = 10
 
 
 def default_path(source: ClassFile) -> Path:
-    named = {row.extra.get(COLUMN, "") for row in source.rows if source.is_output}
-    for name in sorted(named):
-        beside = source.path.with_name(Path(name).name) if name.endswith(SUFFIX) else None
-        if beside and beside.is_file():
-            return beside
-    return source.path.with_name(source.path.name + SUFFIX)
+    return source.marks_file() or source.path.with_name(source.path.name + MARKS_FILE_SUFFIX)
 
 
 class Store:
@@ -47,6 +39,8 @@ class Store:
         known, work = self._parsed
         if content != known:
             work = self._parse(content)
+            # Another Eshkol may have made the file, for other questions than these.
+            work.questions = self._unsaved.questions | work.questions
             self._parsed = (content, work)
         return work
 

@@ -175,9 +175,7 @@ def find_profiles(request: pb.FindProfilesRequest, question: Question) -> pb.Fin
         return pb.FindProfilesResponse()
     met = fill_sheet(question, None, 1).met
     if met is None:
-        raise NotReadyError(
-            "profiles need marks that list rubric items, and these give only scores"
-        )
+        raise NotReadyError("profiles need marks that list rubric items, and most give a score")
     points = np.array(rubric.points)
     labels = profiles(met, points, count, question.seed)
     reply = pb.FindProfilesResponse(labels=labels.tolist())

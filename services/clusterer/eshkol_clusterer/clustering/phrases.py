@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from math import sqrt
 
 from eshkol_clusterer.arrays import Ints
-from eshkol_clusterer.features.words import split_words
+from eshkol_clusterer.features.words import join_words, split_words
 
 _SAMPLE = 3000  # answers
 _WORDS = 120  # of each
@@ -42,7 +42,7 @@ def distinctive(texts: Sequence[str], labels: Ints) -> dict[int, list[str]]:
                 here, elsewhere = count / size, (overall[phrase] - count) / rest
                 if here > 1.5 * elsewhere:
                     worth[phrase] = (sqrt(here) - sqrt(elsewhere)) * (1 + 0.15 * len(phrase))
-        found[label] = [_join([spelling[word] for word in phrase]) for phrase in _best(worth)]
+        found[label] = [join_words([spelling[word] for word in phrase]) for phrase in _best(worth)]
     return found
 
 
@@ -54,8 +54,3 @@ def _best(worth: dict[Phrase, float]) -> list[Phrase]:
             chosen.append(phrase)
             used.update(phrase)
     return chosen
-
-
-def _join(words: Sequence[str]) -> str:
-    ideographs = all(len(word) == 1 and word >= "\u3040" for word in words)
-    return ("" if ideographs else " ").join(words)

@@ -2,15 +2,18 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 
 _FINAL_LETTERS = dict(zip("ךםןףץ", "כמנפצ", strict=True))
 # A quote inside a word is part of it (ע"י, don't); a sign or a point is part of a number.
 _KEPT = re.compile(r"""(?<=\w)["'](?=\w)|(?<!\w)-(?=\d)|(?<=\d)[.,](?=\d)|!(?=[=<>∈⊂∃])""")
+# Thai, Lao, Myanmar, Khmer, kana and ideographs: each character stands in for a word.
+_UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u9fff]")
 _HIDDEN = 0xF0000  # kept punctuation passes the splitter as private-use characters
 
 
 class _Spacing(dict[int, str]):
-    """A translation table that drops punctuation and makes each symbol or ideograph a word."""
+    """A translation table that drops punctuation and makes each symbol a word."""
 
     def __missing__(self, code: int) -> str:
         character = chr(code)
@@ -19,7 +22,7 @@ class _Spacing(dict[int, str]):
             spaced = chr(code - _HIDDEN)
         elif category == "P":
             spaced = " "
-        elif category == "S" or 0x3040 <= code <= 0x9FFF:
+        elif category == "S" or _UNSPACED.match(character):
             spaced = f" {character} "
         else:
             spaced = character
@@ -35,6 +38,10 @@ _FOLDING = str.maketrans(_FINAL_LETTERS)
 def split_words(text: str) -> list[str]:
     """The words as written. No word is dropped: a stop word may be the negation."""
     return _KEPT.sub(lambda found: chr(_HIDDEN + ord(found[0])), text).translate(_SPACING).split()
+
+
+def join_words(words: Sequence[str]) -> str:
+    return ("" if all(map(_UNSPACED.fullmatch, words)) else " ").join(words)
 
 
 def fold(text: str) -> str:

@@ -1,5 +1,6 @@
 """Chooses answers to mark, and grades a question from its marks, by any method."""
 
+import re
 from collections.abc import Sequence, Set
 from dataclasses import dataclass
 
@@ -20,6 +21,8 @@ from eshkol_common.errors import NotReadyError
 
 # A mark is pointed out when the other marks give it, or anything further, less chance than this.
 _SURPRISE = 0.02
+# What stands for a picture in text that was HTML. No model has seen the picture.
+_PICTURE = re.compile(r"\[image\b|<img\b")
 
 
 @dataclass(frozen=True)
@@ -112,7 +115,15 @@ def assess(
     forced = np.zeros(len(confidence), dtype=np.bool_)
     forced[list(reasons)] = True
     uncertain = trust.to_review(confidence, scores.unmarked, forced, len(question.ids), target)
+    # Marks that are all the same say nothing of the other scores, unless they are many, and on the
+    # answers that were likeliest to differ.
+    sought = sum(label.purpose is not Purpose.TEACHER_CHOICE for label in model.labels)
+    if not varied and sought < 2 * trust.FEW_MARKS:
+        uncertain = scores.unmarked > 0
     notices = sampling_notices(model)
+    if model.unused:
+        message = f"{model.unused} bare scores were not learned from: they list no rubric items."
+        notices.append(Notice(Kind.ADJUSTED, message))
     if scores.propagation:
         notices += [Notice(Kind.ADJUSTED, note) for note in scores.propagation.notes]
     if scores.unmarked.any() and (len(given) < trust.FEW_MARKS or not varied):
@@ -172,7 +183,9 @@ def _suspicions(question: Question, scores: Scores) -> dict[int, list[Reason]]:
     for item in np.flatnonzero(scores.unmarked).tolist():
         checkpoint()
         found = [Reason.TRUNCATED] if question.truncated[cohort.first[item]] else []
-        if scores.levels[item] > 0:
+        if _PICTURE.search(cohort.texts[item]):
+            found.append(Reason.UNUSUAL)
+        elif scores.levels[item] > 0:
             found += guards.check(item, full_credit=scores.levels[item] == top)
         if found:
             reasons[item] = found

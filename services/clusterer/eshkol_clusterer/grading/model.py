@@ -67,8 +67,11 @@ class Model:
         self.scheme = scheme
         # On a rubric question a bare score does not say which items were met.
         evidence: list[Label | Example] = [*examples, *labels]
-        self.by_rubric = bool(scheme.items) and (not evidence or any(e.met for e in evidence))
+        self.by_rubric = bool(scheme.items) and 2 * sum(bool(e.met) for e in evidence) >= len(
+            evidence
+        )
         usable = [e for e in evidence if e.met or not self.by_rubric]
+        self.unused = len(evidence) - len(usable)
         self.is_sampled = len(usable) > MAX_MARKS
         # In a fixed order, so that the order of marking cannot move a score by rounding.
         own = sorted((e for e in usable if isinstance(e, Label)), key=lambda label: label.item)

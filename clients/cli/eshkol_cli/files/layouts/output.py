@@ -56,8 +56,13 @@ def _read(table: Table, options: ReadOptions) -> Reading:
     }
     for index, (line, record) in enumerate(zip(table.lines, records, strict=True)):
         row, written = reading.rows[index], parse_number(line.at(score))
-        if by_teacher[index]:
-            row = replace(row, exported_mark=written)
+        if by_teacher[index] or bookkeeping.MARK in record:
+            if bookkeeping.MARK in record:  # the teacher may have edited `score` as well
+                written = parse_number(record[bookkeeping.MARK])
+            own = record.get(bookkeeping.OWN_FEEDBACK, "") if slot.feedback is not None else ""
+            row = replace(row, exported_mark=written, exported_feedback=own)
+            if record.get(bookkeeping.CARRIED) == bookkeeping.fingerprint(row.feedback):
+                row = replace(row, feedback="")
         elif row.feedback and (row.mark is None or row.mark != written):
             # Carried feedback is not the teacher's own, until a mark confirms its score.
             if header.has(_RECORD):
