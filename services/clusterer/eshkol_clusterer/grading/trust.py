@@ -84,7 +84,7 @@ class Calibration:
 
 
 def _odds(chances: Floats) -> Floats:
-    odds = logit(np.clip(chances, 1e-4, 1 - 1e-4))
+    odds: Floats = logit(np.clip(chances, 1e-4, 1 - 1e-4))
     return np.where(odds > 0, _SHARPEN * odds, odds)
 
 
