@@ -20,6 +20,7 @@ from sentence_transformers import SentenceTransformer
 import corpora
 from eshkol import AsyncClient, Client
 from eshkol.v1 import embedder_pb2, embedder_pb2_grpc
+from eshkol_embedder import dense
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from servers import Server
@@ -43,31 +44,37 @@ def race(runners) -> dict[str, float]:
     return {name: median(found) for name, found in seconds.items()}
 
 
-def multiplications(reference, texts):
+def multiplications(reference, texts, prepared: bool):
     """Does nothing but the model's matrix multiplications for these texts, at their best size."""
     config, device = reference[0].auto_model.config, reference.device
     tokens = sum(map(len, reference.tokenizer(texts, truncation=True)["input_ids"]))
     wide, wider = config.hidden_size, config.intermediate_size
-    kind, rows = (torch.half, 32_768) if device.type == "cuda" else (torch.float, 2048)
+    kind, rows = (torch.half, 32_768) if device.type == "cuda" else (torch.float, 1024)
     shapes = [(wide, wide)] * 4 + [(wide, wider), (wider, wide)]
     arrays = [
         [torch.randn(size, device=device, dtype=kind) for size in ((rows, a), (b, a), (rows, b))]
         for a, b in shapes
     ]
 
+    @torch.inference_mode()
     def run() -> None:
         for start in range(0, tokens * config.num_hidden_layers, rows):
             count = min(rows, tokens * config.num_hidden_layers - start)
-            for inputs, weight, output in arrays:
-                torch.mm(inputs[:count], weight.T, out=output[:count])
+            for number, (inputs, weight, output) in enumerate(arrays):
+                if prepared:
+                    layers[number](inputs[:count])
+                else:
+                    torch.mm(inputs[:count], weight.T, out=output[:count])
         output[0, 0].item()  # waits for a GPU
 
+    layers = [dense.PreparedLinear(torch.nn.Linear(*shape)) for shape in shapes] if prepared else []
     return run
 
 
 def throughput(model: str, samples) -> None:
     reference = SentenceTransformer(model)
     precisions = ["fp16" if torch.cuda.is_available() else "fp32", "int8"]
+    on_x86 = dense.is_available(reference.device.type)
     columns = {}
     with ExitStack() as stack:
         servers = [stack.enter_context(embedder(model, f"--precision={p}")) for p in precisions]
@@ -77,7 +84,8 @@ def throughput(model: str, samples) -> None:
             seconds = race(
                 {
                     "peer": lambda t=texts: reference.encode(t),
-                    "multiply": multiplications(reference, texts),
+                    "torch": multiplications(reference, texts, prepared=False),
+                    "oneDNN": multiplications(reference, texts, prepared=on_x86),
                     "full": lambda t=texts, v=vectors: v.update(full=full.embed(t).vectors),
                     "int8": lambda t=texts, v=vectors: v.update(int8=small.embed(t).vectors),
                 }
@@ -87,7 +95,8 @@ def throughput(model: str, samples) -> None:
             columns[name] = {
                 f"{precisions[0]}, texts a second": len(texts) / seconds["full"],
                 "times sentence-transformers": seconds["peer"] / seconds["full"],
-                "share of the multiply rate": seconds["multiply"] / seconds["full"],
+                "share of the multiply rate": min(seconds["torch"], seconds["oneDNN"])
+                / seconds["full"],
                 "int8, times sentence-transformers": seconds["peer"] / seconds["int8"],
                 "int8, mean cosine": cosines.mean(),
                 "int8, worst cosine": cosines.min(),

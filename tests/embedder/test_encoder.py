@@ -13,7 +13,7 @@ from transformers import AutoConfig, AutoModel, AutoTokenizer
 from eshkol_common.errors import InputError, ModelError
 from eshkol_common.models import ALIASES
 from eshkol_common.text import model_text
-from eshkol_embedder import packing
+from eshkol_embedder import dense, packing
 from eshkol_embedder.encoder import Encoder
 from samples import HEBREW, public, scored
 
@@ -194,6 +194,14 @@ def test_blocks_padded_as_on_a_gpu_give_the_same_vectors(encoder, monkeypatch):
     exact = embed(encoder, texts)
     monkeypatch.setitem(packing.BLOCK_RATIOS, "cpu", packing.BLOCK_RATIOS["cuda"])
     assert np.allclose(embed(encoder, texts), exact, atol=1e-5)
+
+
+@pytest.mark.skipif(not dense.is_available("cpu"), reason="needs an x86 processor with AVX2")
+def test_prepared_dense_layers_give_torchs_own_vectors(encoder, checkpoint, monkeypatch):
+    assert any(isinstance(part, dense.PreparedLinear) for part in encoder._network.modules())
+    monkeypatch.setattr(dense, "is_available", lambda _: False)
+    plain = Encoder(str(checkpoint), "cpu")
+    assert np.allclose(embed(encoder, TEXTS), embed(plain, TEXTS), atol=1e-5)
 
 
 def test_int8_is_close_and_owes_nothing_to_batch_mates(client):

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 
 from eshkol_common.errors import InputError, ModelError
 from eshkol_common.models import ALIASES
-from eshkol_embedder import checkpoint, packing, quantisation
+from eshkol_embedder import checkpoint, dense, packing, quantisation
 from eshkol_embedder.pooling import Pooling
 from eshkol_embedder.tokens import Tokenizer
 
@@ -40,6 +40,8 @@ class Encoder:
         self.dimension = int(reference.shape[1])
         if self._network.config.model_type in packing.PACKABLE:
             self._try_packing(probes, reference)
+        if self.packed and self.precision == "fp32" and dense.is_available(self.device):
+            dense.prepare(self._network)
         if self.precision == "fp16":
             self._network.half()
         if self.precision == "int8":
