@@ -9,6 +9,7 @@ import subprocess
 import sys
 import time
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 from statistics import median
 
@@ -95,8 +96,8 @@ def throughput(model: str, samples) -> None:
             columns[name] = {
                 f"{precisions[0]}, texts a second": len(texts) / seconds["full"],
                 "times sentence-transformers": seconds["peer"] / seconds["full"],
-                "share of the multiply rate": min(seconds["torch"], seconds["oneDNN"])
-                / seconds["full"],
+                "share of torch's multiply rate": seconds["torch"] / seconds["full"],
+                "share of oneDNN's multiply rate": seconds["oneDNN"] / seconds["full"],
                 "int8, times sentence-transformers": seconds["peer"] / seconds["int8"],
                 "int8, mean cosine": cosines.mean(),
                 "int8, worst cosine": cosines.min(),
@@ -172,14 +173,18 @@ def infinity(program: str, model: str):
 
 
 def concurrency(model: str, texts, program: str | None) -> None:
-    columns = {}
-    for name, flags in (("batching", []), ("no batching", ["--batch-tokens=1"])):
-        with embedder(model, *flags) as server:
-            columns[name] = asyncio.run(crowd_on_eshkol(server.address, texts))
-    if program:
-        with infinity(program, model) as port:
-            columns["infinity-emb"] = asyncio.run(crowd_on_infinity(port, model, texts))
-    corpora.print_table(columns)
+    with ExitStack() as stack:
+        crowds = {
+            name: partial(crowd_on_eshkol, stack.enter_context(embedder(model, *flags)).address)
+            for name, flags in (("batching", []), ("no batching", ["--batch-tokens=1"]))
+        }
+        if program:
+            port = stack.enter_context(infinity(program, model))
+            crowds["infinity-emb"] = partial(crowd_on_infinity, port, model)
+        rounds = [{n: asyncio.run(run(texts)) for n, run in crowds.items()} for _ in range(ROUNDS)]
+    corpora.print_table(
+        {n: {row: median(r[n][row] for r in rounds) for row in rounds[0][n]} for n in crowds}
+    )
 
 
 async def fairness(server: Server, texts) -> None:
