@@ -31,6 +31,11 @@ def test_the_main_job(run, english, tmp_path):
     assert english.read_bytes() == ENGLISH.read_bytes()
 
 
+def test_hebrew_is_printed_whatever_the_locale(run, tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "cp1252")
+    assert "חמצן" in run("group", HEBREW, "-o", tmp_path / "out.csv").stdout
+
+
 def test_marking_through_a_spreadsheet(run, tmp_path):
     unmarked = write_csv(tmp_path / "in.csv", [row | {"mark": ""} for row in read_csv(HEBREW)])
     assert "No marks yet" in run("grade", unmarked, "-o", tmp_path / "0.csv").stdout

@@ -41,6 +41,7 @@ CASES = {
     "infinite mark": ("answer,mark\na,1e999\n", {}, "not a number"),
     "no question": ("question,answer\nq,a\n,b\n", {}, "row 3 is empty"),
     "unquoted comma": ("id,answer\n1,a, b\n", {}, "Row 2 has 3 cells"),
+    "comment in JSON": ('// saved today\n{"answer": "a"}\n', {}, "Line 1 is not valid JSON"),
     "cut short": ('id,answer\n1,a\n2,"b and', {}, "Row 3.*never closed"),
     "runaway quote": ('id,answer\n1,"a\n2,b\n3,c\n', {}, "Row 2.*never closed"),
     "damaged utf-8": ("answer\nחמצן\n".encode() + b"\xff\n", {}, "Line 3.*--encoding"),

@@ -4,7 +4,7 @@ import typer
 
 from eshkol import EshkolError
 from eshkol_cli.commands import audit, grade, group, housekeeping, review, simulate
-from eshkol_cli.console import complain
+from eshkol_cli.console import accept_any_text, complain
 from eshkol_cli.files.records import FileError
 from eshkol_cli.flags import expand
 
@@ -29,6 +29,7 @@ for command in (
 
 
 def run() -> int:
+    accept_any_text()
     try:
         app(prog_name="eshkol")
     except (EshkolError, FileError) as error:

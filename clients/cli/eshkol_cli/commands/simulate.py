@@ -84,7 +84,7 @@ def simulate(
 def _truth(rows: list[Row], scale: list[float] | None) -> tuple[list[float], list[float]]:
     if missing := [row for row in rows if row.mark is None]:
         raise FileError(
-            f"simulate needs a score for every answer, and {len(missing)} have none (first in "
+            f"simulate needs a score for every answer, and lacks {len(missing)} (the first in "
             f"{missing[0].place}). Scores come from `mark` or `score`, or from --mark-column."
         )
     marks = [row.mark for row in rows if row.mark is not None]

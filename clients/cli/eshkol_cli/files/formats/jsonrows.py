@@ -8,7 +8,8 @@ from eshkol_cli.files import limits
 from eshkol_cli.files.records import FileError
 from eshkol_cli.files.table import Grid, Line
 
-_OPENING = re.compile(r'\s*+(\[\s*+){0,2}\{\s*+["}]|\s*+\[\s*+\]\s*$')
+# JSON has no comments, but a file that starts with some should be told so.
+_OPENING = re.compile(r'(\s*+(#|//).*+)*+\s*+(\[\s*+){0,2}\{\s*+["}]|\s*+\[\s*+\]\s*$')
 _SPACE = re.compile(r"[\s\ufeff\x1a]*")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
