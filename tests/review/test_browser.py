@@ -143,14 +143,14 @@ def test_a_failed_save_and_a_second_tab_are_shown(start, visit, english):
         lock.unlink(missing_ok=True)
         lock.mkdir()
         first.keyboard.press("2")
-        expect(first.get_by_role("alert")).to_contain_text("Not saved.")
+        expect(first.locator("#failure[role=alert]")).to_contain_text("Not saved.")
         assert (current(first), review.marks()) == (answer, {})
         lock.rmdir()
         press(first, "0", ".", "5")
-        expect(first.get_by_role("alert")).to_be_empty()
+        expect(first.locator("#failure[role=alert]")).to_be_empty()
 
         second.keyboard.press("1")
-        expect(second.get_by_role("alert")).to_contain_text("marked elsewhere")
+        expect(second.locator("#failure[role=alert]")).to_contain_text("marked elsewhere")
         expect(second.locator(".card .chip.given")).to_have_text("0.5")
         assert list(review.marks().values())[25:] == [0.5]
         press(second, "0", "Enter")
@@ -158,7 +158,7 @@ def test_a_failed_save_and_a_second_tab_are_shown(start, visit, english):
 
     second.locator("#current").wait_for()
     second.keyboard.press("1")
-    expect(second.get_by_role("alert")).to_contain_text("Eshkol does not answer")
+    expect(second.locator("#failure[role=alert]")).to_contain_text("Eshkol does not answer")
 
 
 def test_a_rubric_and_answers_with_markup_and_formulas(start, visit, tmp_path):
