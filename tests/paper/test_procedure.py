@@ -52,11 +52,11 @@ def test_every_method_runs_on_every_space_within_its_budget(method, options):
     result = propagate(COHORT, labels, plan)
     assert set(result.scores) <= {label.score for label in labels}
     if method.clusters:
-        assert result.centre_marked.all()
+        assert not any("not marked" in note for note in result.notes)
         assert result.scores.tolist() == TRUTH[result.centres].tolist()
         assert result.clusters.tolist() == result.clusters[result.centres].tolist()
     else:
-        assert result.clusters is result.centres is result.centre_marked is None
+        assert result.clusters is result.centres is None
 
 
 @pytest.mark.parametrize("method", Method)
@@ -122,7 +122,6 @@ def test_part_way_through_every_item_has_a_mark_that_was_given(method):
     for given in (1, 2, 20):
         result = propagate(COHORT, labels[:given], plan)
         assert set(result.scores) <= {label.score for label in labels[:given]}
-        assert not result.centre_marked.all()
         assert "centres are not marked" in result.notes[-1]
 
 

@@ -250,3 +250,13 @@ def test_a_teacher_can_follow_the_papers_procedure(client):
     answers = question.grade().answers
     assert all(a.score == a.propagated_score for a in answers if a.source == "predicted")
     assert all(answers[index].score == TRUTH[index] for index in seeds + centres)
+
+
+def test_in_a_handful_of_answers_marks_outweigh_common_wording(client):
+    texts = ["The axis is tilted.", "We get closer to the sun."]
+    texts += ["Because of the tilt of the axis.", "The sun is closer."]
+    question = client.question(texts, scale=[0, 1])
+    question.mark(0, 1)
+    question.mark(1, 0)
+    predicted = question.grade().answers[2:]
+    assert [(answer.score, answer.needs_review) for answer in predicted] == [(1, True), (0, True)]

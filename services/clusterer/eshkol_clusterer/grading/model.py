@@ -16,6 +16,8 @@ MAX_MARKS = 1500  # fitting is cubic in the marks
 _PRIOR = np.array(list(PRIOR_WEIGHTS.values()))
 # The first guess at worth, per standard score of coverage, centrality and length.
 _GUESS = np.array([0.7, 0.2, 0.0])
+# Among fewer different answers than this, common wording is partly chance, and counts for less.
+_CROWD = 16
 # A rubric item asks whether one thing is said: a matter of meaning more than of fullness.
 _RUBRIC_WEIGHTS = {
     "meaning": 0.4,
@@ -87,6 +89,7 @@ class Model:
         kernels = space.kernels(self._marked, self._marked)
 
         guess, prior = (_RUBRIC_GUESS, _RUBRIC_PRIOR) if self.by_rubric else (_GUESS, _PRIOR)
+        guess = guess * min(1, len(space.pool) / _CROWD)
 
         def output(values: Floats, levels: Ints) -> Output:
             fit = ordinal.fit(kernels, guess @ self._marked.traits, levels, len(values), prior)

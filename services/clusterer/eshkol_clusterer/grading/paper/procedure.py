@@ -46,12 +46,11 @@ RANDOM_SEEDS_FIRST = 20  # before diversity sampling has clusters to look at
 
 @dataclass(frozen=True)
 class Propagation:
-    """Arrays are per item. The last three are None for the SVM, which has no clusters."""
+    """Arrays are per item. Clusters and centres are None for the SVM, which has no clusters."""
 
     scores: Floats  # every member, seeds included, has its centre's mark
     clusters: Ints | None  # numbered from the largest down
     centres: Ints | None  # the item at the centre of this item's cluster
-    centre_marked: Bools | None  # False where the score comes from a stand-in for the centre
     notes: tuple[str, ...]
 
 
@@ -131,7 +130,7 @@ def propagate(cohort: Cohort, labels: Sequence[Label], plan: Plan) -> Propagatio
         matrix = select(space, marks.seeds, marks.scores[marks.seeds], plan)
         marked = np.flatnonzero(marks.marked)
         scores = svm.predict(matrix, marked, marks.scores[marked])
-        return Propagation(scores, None, None, None, space.notes)
+        return Propagation(scores, None, None, space.notes)
     parts = marks.partition(cohort, plan)
     sources = _first_members(parts, marks.marked)
     if (bare := sources < 0).any():
@@ -144,9 +143,7 @@ def propagate(cohort: Cohort, labels: Sequence[Label], plan: Plan) -> Propagatio
             "take the mark of a nearby answer.",
         )
     clusters = parts.clusters.copy()  # the original is cached
-    return Propagation(
-        marks.scores[sources][clusters], clusters, parts.centres[clusters], done[clusters], notes
-    )
+    return Propagation(marks.scores[sources][clusters], clusters, parts.centres[clusters], notes)
 
 
 def majority_propagation(clusters: Ints, truth: Floats) -> Floats:
