@@ -10,6 +10,7 @@ from eshkol_clusterer.cohort import collapse
 from eshkol_clusterer.evaluation.agreement import agreement
 from eshkol_clusterer.features.space import Space
 from eshkol_clusterer.grading import ordinal, spot_check
+from eshkol_clusterer.grading.decision import _best_levels
 from eshkol_clusterer.grading.marks import Label
 from eshkol_clusterer.grading.model import Model
 from eshkol_clusterer.grading.paper.plan import Link
@@ -131,3 +132,10 @@ def test_work_stops_once_its_caller_has_gone(space):
             Model(space, from_scale([0, 1]), [Label(0, 1)], [])
     finally:
         caller_waits.reset(token)
+
+
+@pytest.mark.parametrize("doubts", [[0.01, 0.001], [0.08, 0.02, 0.02, 0.01], [0.99, 0.999]])
+def test_the_last_answers_are_not_given_an_unlikely_score_for_the_sake_of_spread(doubts):
+    chances = np.array([[1 - doubt, doubt] for doubt in doubts])
+    levels = _best_levels(chances, np.array([0.0, 1.0]), np.arange(2), np.ones(len(doubts)))
+    assert levels.tolist() == [round(doubt) for doubt in doubts]

@@ -12,6 +12,9 @@ from eshkol_clusterer.grading.scheme import Scheme
 
 # A point of exact agreement is worth this many points of kappa.
 _EXACT_WORTH = 0.3
+# No score is given that has less than this share of the likeliest one's chance. Kappa would
+# otherwise spread the last few answers over the scale, however sure it is that they are alike.
+_PLAUSIBLE = 0.25
 
 
 @dataclass(frozen=True)
@@ -58,11 +61,12 @@ def _best_levels(chances: Floats, scale: Floats, allowed: Ints, weights: Floats)
         shares = weights / weights.sum()
         loss = chances @ ((scale[:, None] - scale[allowed]) / np.ptp(scale)) ** 2
         by_chance = shares @ loss
+        plausible = chances[:, allowed] >= _PLAUSIBLE * chances[:, allowed].max(axis=1)[:, None]
         for _ in range(3):
             expected = shares @ by_chance[picks] + 1e-9
             ratio = shares @ loss[np.arange(len(picks)), picks] / expected
             worth = _EXACT_WORTH * chances[:, allowed] - (loss - ratio * by_chance) / expected
-            picks = worth.argmax(axis=1)
+            picks = np.where(plausible, worth, -np.inf).argmax(axis=1)
     return np.asarray(allowed[picks])
 
 
