@@ -80,6 +80,7 @@ def test_a_rubric_is_ticked_and_survives_the_spreadsheet(unmarked, server_flags,
     terminal = Terminal(unmarked, "--rubric", "tilt,sunlight=2", "--marks", "3", *server_flags)
     terminal.screen()
     assert "Not saved" in terminal.type("1 2")
+    assert "Not saved" in terminal.type("1 2 well put")
     *_, last = (terminal.type(line) for line in ("1,2", "0", "1"))
     assert "Mostly missing" in last
     marks = saved(unmarked)

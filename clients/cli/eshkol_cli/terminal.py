@@ -114,6 +114,7 @@ class _Sitting:
             return
         by_number = {str(number): item for number, item in enumerate(items, 1)}
         numbers = [] if value == "0" else value.split(",")
-        if not all(number in by_number for number in numbers):
+        # "1 3 good" is two items with a slip of the hand, not item 1 with the feedback "3 good".
+        if not all(number in by_number for number in numbers) or rest.strip()[:1].isdigit():
             raise InputError(f"type numbers from 1 to {len(items)} with commas alone, or 0")
         self._desk.mark(index, rubric=[by_number[number] for number in numbers], feedback=feedback)
