@@ -36,6 +36,13 @@ def test_hebrew_is_printed_whatever_the_locale(run, tmp_path, monkeypatch):
     assert "חמצן" in run("group", HEBREW, "-o", tmp_path / "out.csv").stdout
 
 
+def test_group_keeps_the_inputs_marks(run, english, tmp_path):
+    run("group", english, "-o", tmp_path / "out.csv")
+    marks = [row["mark"] for row in read_csv(tmp_path / "out.csv")]
+    assert any(marks)
+    assert marks == [row["mark"] for row in read_csv(english)]
+
+
 def test_marking_through_a_spreadsheet(run, tmp_path):
     unmarked = write_csv(tmp_path / "in.csv", [row | {"mark": ""} for row in read_csv(HEBREW)])
     assert "No marks yet" in run("grade", unmarked, "-o", tmp_path / "0.csv").stdout

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from openpyxl import load_workbook
 
 from eshkol_cli.files.atomic import write_atomically
+from eshkol_cli.files.bookkeeping import fingerprint
 from eshkol_cli.files.cells import guard, tidy, unguard
 from eshkol_cli.files.reader import read_class
 from eshkol_cli.files.records import ClassFile, FileError, Outcome, ReadOptions, Row
@@ -68,7 +69,12 @@ def test_any_rows_survive(tmp_path_factory, suffix, cells):
     write_outcomes(folder / f"out{suffix}", graded(source), source, overwrite=True)
     again = read_class(folder / f"out{suffix}")
     assert again.is_output
-    assert [replace(row, place="", exported_feedback="") for row in again.rows] == rows
+    assert [replace(row, place="") for row in again.rows] == [
+        replace(row, exported_feedback=fingerprint(row.feedback))
+        if row.feedback and row.mark is not None
+        else row
+        for row in rows
+    ]
 
 
 @settings(derandomize=True, database=None)
@@ -102,9 +108,10 @@ def test_json_and_xlsx_are_typed_and_hold_no_formula(tmp_path, source):
     write_outcomes(tmp_path / "out.json", graded(source), source)
     write_outcomes(tmp_path / "out.xlsx", graded(source), source)
     expected = ["1", "007", "=1+1", 2, 2, "teacher", 1, False, 0, "Good"]
-    assert list(json.loads((tmp_path / "out.json").read_bytes())[0].values())[:-1] == expected
+    expected.append('{"#mark": "2", "#feedback": "c939327c"}')
+    assert list(json.loads((tmp_path / "out.json").read_bytes())[0].values()) == expected
     cells = load_workbook(tmp_path / "out.xlsx").active[2]
-    assert [cell.value for cell in cells[:-1]] == expected
+    assert [cell.value for cell in cells] == expected
     assert cells[2].data_type == "s"
 
 
