@@ -75,7 +75,7 @@ def multiplications(reference, texts, prepared: bool):
 def throughput(model: str, samples) -> None:
     reference = SentenceTransformer(model)
     precisions = ["fp16" if torch.cuda.is_available() else "fp32", "int8"]
-    on_x86 = dense.is_available(reference.device.type)
+    libraries = ["torch", "oneDNN"] if dense.is_available(reference.device.type) else ["torch"]
     columns = {}
     with ExitStack() as stack:
         servers = [stack.enter_context(embedder(model, f"--precision={p}")) for p in precisions]
@@ -85,8 +85,7 @@ def throughput(model: str, samples) -> None:
             seconds = race(
                 {
                     "peer": lambda t=texts: reference.encode(t),
-                    "torch": multiplications(reference, texts, prepared=False),
-                    "oneDNN": multiplications(reference, texts, prepared=on_x86),
+                    **{n: multiplications(reference, texts, n == "oneDNN") for n in libraries},
                     "full": lambda t=texts, v=vectors: v.update(full=full.embed(t).vectors),
                     "int8": lambda t=texts, v=vectors: v.update(int8=small.embed(t).vectors),
                 }
@@ -96,8 +95,9 @@ def throughput(model: str, samples) -> None:
             columns[name] = {
                 f"{precisions[0]}, texts a second": len(texts) / seconds["full"],
                 "times sentence-transformers": seconds["peer"] / seconds["full"],
-                "share of torch's multiply rate": seconds["torch"] / seconds["full"],
-                "share of oneDNN's multiply rate": seconds["oneDNN"] / seconds["full"],
+                **{
+                    f"share of {n}'s multiply rate": seconds[n] / seconds["full"] for n in libraries
+                },
                 "int8, times sentence-transformers": seconds["peer"] / seconds["int8"],
                 "int8, mean cosine": cosines.mean(),
                 "int8, worst cosine": cosines.min(),

@@ -20,7 +20,6 @@ from eshkol_cli.work.record import QuestionWork, id_in
 from eshkol_cli.work.scales import parse_scale
 from eshkol_common import errors
 from eshkol_common.scale import rubric_scale
-from eshkol_common.text import duplicate_key
 
 _KEPT_GRADINGS = 6  # a tab may still show, and act on, an earlier one
 
@@ -66,7 +65,7 @@ class Board:
                 {
                     "key": key,
                     "text": shown(desk.rows[index].answer),
-                    "twin": firsts.setdefault(duplicate_key(desk.rows[index].answer), index),
+                    "twin": firsts.setdefault(desk.keys[index], index),
                 }
                 for key, index in self._index.items()
             ],

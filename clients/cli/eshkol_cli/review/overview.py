@@ -12,7 +12,6 @@ from eshkol.results import GradedAnswer, Group, Notice
 from eshkol_cli.review.direction import shown
 from eshkol_cli.review.grading import Grading
 from eshkol_cli.work.desk import Desk
-from eshkol_common.text import duplicate_key
 
 Data = dict[str, Any]
 
@@ -31,7 +30,7 @@ def overview(desk: Desk, grading: Grading) -> Data:
     grades, scale = grading.grades, desk.scale(grading.work)
     sources = Counter(answer.source for answer in grades.answers)
     marks = desk.marks(grading.work)
-    personal = {duplicate_key(desk.rows[i].answer) for i, mark in marks.items() if mark.feedback}
+    personal = {desk.keys[i] for i, mark in marks.items() if mark.feedback}
     groups = [_group(desk, grading, group, personal) for group in grades.groups]
     _part_labels([group["centre"] for group in groups if group["centre"]])
     return {
@@ -102,9 +101,9 @@ def _group(desk: Desk, grading: Grading, group: Group, personal: set[str]) -> Da
     if group.feedback:
         reach = sum(member.feedback == group.feedback for member in members)
     else:  # what it would be: feedback on a student's own wording comes first
-        reach = sum(duplicate_key(desk.rows[index].answer) not in personal for index in indexes)
+        reach = sum(desk.keys[index] not in personal for index in indexes)
     flagged = {
-        duplicate_key(desk.rows[index].answer)
+        desk.keys[index]
         for index, member in zip(indexes, members, strict=True)
         if member.needs_review
     }

@@ -69,9 +69,8 @@ class Model:
         self.scheme = scheme
         # On a rubric question a bare score does not say which items were met.
         evidence: list[Label | Example] = [*examples, *labels]
-        self.by_rubric = bool(scheme.items) and 2 * sum(bool(e.met) for e in evidence) >= len(
-            evidence
-        )
+        itemised = sum(bool(e.met) for e in evidence)
+        self.by_rubric = bool(scheme.items) and 2 * itemised >= len(evidence)
         usable = [e for e in evidence if e.met or not self.by_rubric]
         self.unused = len(evidence) - len(usable)
         self.is_sampled = len(usable) > MAX_MARKS
