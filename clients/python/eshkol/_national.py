@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import replace
+from statistics import fmean
 
 import numpy as np
 
@@ -9,26 +10,20 @@ from eshkol._calls import Operation
 from eshkol._embedding import Progress
 from eshkol._reuse import Reusable
 from eshkol.results import GradedAnswer, Grades, Interval, Notice
-from eshkol.v1.clusterer_pb2 import GradeAnswersRequest
 
 
 class National(Reusable):
-    def _extend(
-        self, sample: Grades, settings: GradeAnswersRequest, progress: Progress | None
-    ) -> Operation[Grades]:
+    def _extend(self, sample: Grades, progress: Progress | None) -> Operation[Grades]:
         """From the grades of a sample to those of every answer."""
-        least = 0 if settings.HasField("target_agreement") else None
-        scores = yield from self._score_all(self._answers, least, progress, is_class=True)
+        scores = yield from self._score_all(self._answers, 0, progress, is_class=True)
         answers: list[GradedAnswer] = list(scores)
         decided = self._decided()
         for answer in sample.answers:
             if (place := self._answers.index[answer.id]) in decided:
                 answers[place] = replace(answer, group=-1, chances=(), equal=None)
         expected = sample.expected_agreement
-        if least is not None:
-            caution = (1 - expected.low) / max(1 - expected.estimate, 1e-9)
-            allowed = (1 - settings.target_agreement) * len(answers)
-            _flag_uncertain(answers, allowed / caution if settings.at_least else allowed)
+        for level in sample.levels:
+            _flag_uncertain(answers, sample.answers, level.score)
         queue = self._queue(answers, sample.queue, decided | self._answers.attachments)
         predicted = Counter(answer.score for answer in answers if answer.source == "predicted")
         share = predicted.total() / len(answers)
@@ -55,14 +50,25 @@ class National(Reusable):
         return list(asked.values())
 
 
-def _flag_uncertain(answers: list[GradedAnswer], allowed: float) -> None:
-    """Flag the least sure, until the others are expected to hold no more errors than `allowed`."""
-    errors = np.array([0 if answer.needs_review else 1 - answer.confidence for answer in answers])
-    ranked = np.sort(errors)
-    beyond = ranked[ranked.cumsum() > allowed]
+def _flag_uncertain(answers: list[GradedAnswer], sample: list[GradedAnswer], score: float) -> None:
+    """Of the answers with this score, leave the same rate of errors unread as the sample does."""
+
+    def errors(some: list[GradedAnswer]) -> dict[int, float]:
+        return {
+            place: 0 if answer.needs_review else 1 - answer.confidence
+            for place, answer in enumerate(some)
+            if answer.source == "predicted" and answer.score == score
+        }
+
+    own = errors(answers)
+    ranked = np.sort(list(own.values()))
+    beyond = ranked[ranked.cumsum() > len(own) * fmean(errors(sample).values() or [0])]
     # By a threshold, so that equal answers are flagged alike.
-    for place in np.flatnonzero(errors >= beyond[0]).tolist() if len(beyond) else ():
-        answers[place] = replace(answers[place], needs_review=True, review_reasons=["uncertain"])
+    for place, error in own.items() if len(beyond) else ():
+        if error >= beyond[0]:
+            answers[place] = replace(
+                answers[place], needs_review=True, review_reasons=["uncertain"]
+            )
 
 
 def _notice(sample: int, total: int) -> Notice:

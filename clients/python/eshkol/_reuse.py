@@ -111,7 +111,7 @@ class Reusable(Sending):
             guide=self._guide,
             target_agreement=_replies.optional(self._latest, "target_agreement"),
             group_count=_replies.optional(self._latest, "group_count"),
-            at_least=self._latest.at_least,
+            at_least=_replies.optional(self._latest, "at_least"),
             shown_scores=self._shown,
             asked={self._answers.ids[index]: why for index, why in self._purposes.items()},
         )
@@ -126,5 +126,5 @@ class Reusable(Sending):
         self._latest = pb.GradeAnswersRequest(
             target_agreement=_replies.optional(saved, "target_agreement"),
             group_count=_replies.optional(saved, "group_count"),
-            at_least=saved.at_least,
+            at_least=_replies.optional(saved, "at_least"),
         )

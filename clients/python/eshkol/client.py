@@ -164,17 +164,20 @@ class BaseClient(Generic[Q, E]):
         read_failures: bool = False,
         weights: Iterable[float] | None = None,
         points: Mapping[Any, float] | None = None,
+        sides_only: bool = False,
     ) -> E:
         """Questions that add up. `students` has, for each question, an id for each answer.
 
-        A student is settled when the total is unlikely to be across a boundary, or off by more than
-        `within` points. With `read_failures`, nobody is below the lowest boundary on an answer
-        that no person has read. `points` are certain, such as those that the LMS gave.
+        A student is settled when no answer of theirs needs review, and the total is unlikely to be
+        across a boundary, or off by more than `within` points. With `read_failures`, nobody is
+        below the lowest boundary on an answer that no person has read. `points` are certain, such
+        as those that the LMS gave. With `sides_only`, only each total's `band` is settled.
         """
         settings = exam_pb2.TotalScoresRequest(
             boundaries=[number(boundary, "a boundary") for boundary in boundaries],
             within=None if within is None else number(within, "within"),
             read_failures=read_failures,
+            sides_only=sides_only,
         )
         return self._exam_type(
             self._transport, questions, students, settings, weights, points or {}

@@ -5,6 +5,7 @@ from typing import Any
 
 from eshkol._calls import Call, Operation, awaitable, blocking
 from eshkol._markbook import Index
+from eshkol._replies import optional
 from eshkol._transport import Transport
 from eshkol.errors import InputError, NotReadyError
 from eshkol.options import enum_value, number, whole
@@ -87,7 +88,10 @@ class BaseExam:
         return [(answer.question, int(answer.answer_id)) for answer in reply.suggestions]
 
     def _release(self) -> Operation[list[Release]]:
-        """Release every settled student. Returns what is new or has changed, per question."""
+        """Release every settled student. Returns what is new or has changed, per question.
+
+        With `sides_only` the scores are held, so that the band stays, but keep their doubts.
+        """
         found = yield from self._grade()
         releases = []
         for question, own, weight, grades in zip(
@@ -96,7 +100,7 @@ class BaseExam:
             settled = [index for index, student in enumerate(own) if found.totals[student].settled]
             made = Release({})
             if grades and weight:
-                made = yield from question._release(settled, settled=True)
+                made = yield from question._release(settled)
             releases.append(made)
         return releases
 
@@ -124,10 +128,13 @@ class BaseExam:
                 weight=weight,
             )
         [reply] = yield [Call("clusterer", _TOTAL, request)]
-        found = {t.student_id: Total(t.score, t.low, t.high, t.settled) for t in reply.totals}
+        found = {
+            t.student_id: Total(t.score, t.low, t.high, t.settled, optional(t, "band"))
+            for t in reply.totals
+        }
         totals = {student: found[number] for student, number in numbers.items()}
-        figures = reply.remaining_mark_count, reply.expected_wrong_count
-        return ExamGrades(totals, list(known), *figures), reply
+        risks = reply.expected_wrong_count, reply.expected_differing_count
+        return ExamGrades(totals, list(known), reply.remaining_mark_count, *risks), reply
 
     def _grade_one(self, position: int) -> Operation[Grades | None]:
         """A question that has not changed is not graded again."""

@@ -114,14 +114,13 @@ class BaseQuestion(Guided, National):
         target: float | None = None,
         group_count: int | None = None,
         include_map: bool = False,
-        at_least: bool = False,
+        at_least: bool = True,
         progress: Progress | None = None,
     ) -> Operation[results.Grades]:
         """Score every answer from the marks so far; NotReadyError if there is nothing to go by.
 
-        With a `target`, such as 0.9, `needs_review` flags the answers to read for that share of
-        all scores to be the teacher's own. Without one, it flags each score less than 80% sure.
-        With `at_least`, the target is met 9 times in 10, and not only on average.
+        `needs_review` flags the answers to read for the `target` share of all scores, 0.9 by
+        default, to be the teacher's own: 9 times in 10, or without `at_least`, on average.
         Over 200,000 answers are scored in parts, of which `progress` is told.
         """
         settings = pb.GradeAnswersRequest(
@@ -132,7 +131,7 @@ class BaseQuestion(Guided, National):
         sample = self._sample()
         if len(sample) < len(self._answers.ids):
             grades, _ = yield from self._graded(settings, sample)
-            grades = yield from self._extend(grades, settings, progress)
+            grades = yield from self._extend(grades, progress)
             self._note_scores(grades)
         else:
             chances = len(sample) * len(self._levels) <= _MANY_CHANCES

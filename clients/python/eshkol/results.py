@@ -209,7 +209,8 @@ class Total:
     score: float
     low: float
     high: float
-    settled: bool  # it is as sure as was asked, and can be released
+    settled: bool  # the evidence suffices to return it; with sides_only, to return the band
+    band: int | None = None  # how many boundaries it meets, if there are any
 
 
 @dataclass(frozen=True)
@@ -218,6 +219,7 @@ class ExamGrades:
     questions: list[Grades | None]  # None for a question that has no marks yet
     remaining_marks: int
     expected_wrong: float  # students on the wrong side of a boundary
+    expected_differing: float = 0  # scores that are not the ones that the teacher would give
 
 
 @dataclass(frozen=True)

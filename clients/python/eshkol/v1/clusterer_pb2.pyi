@@ -140,8 +140,8 @@ class GradeAnswersRequest(google.protobuf.message.Message):
     AT_LEAST_FIELD_NUMBER: builtins.int
     target_agreement: builtins.float
     """The share of all scores that should be the teacher's own, once the flagged answers have
-    been read: above 0 and at most 1. If unset, every score with a confidence below 0.8 is
-    flagged.
+    been read: above 0 and at most 1, and 0.9 if unset. It also bounds the right answers that get
+    nothing, and the lesser answers that get full credit.
     """
     group_count: builtins.int
     """About how many groups to form; each score in use gets at least one."""
@@ -152,7 +152,7 @@ class GradeAnswersRequest(google.protobuf.message.Message):
     include_chances: builtins.bool
     """Whether to give each predicted answer's chances, which TotalScores needs."""
     at_least: builtins.bool
-    """Flag enough for the target to be met 9 times in 10, and not only on average."""
+    """Whether the target is to be met 9 times in 10, and not only on average; true if unset."""
     @property
     def question(self) -> eshkol.v1.question_pb2.Question:
         """The answers, and the marks so far."""
@@ -176,10 +176,12 @@ class GradeAnswersRequest(google.protobuf.message.Message):
         releases: collections.abc.Iterable[eshkol.v1.results_pb2.Release] | None = ...,
         include_release: builtins.bool = ...,
         include_chances: builtins.bool = ...,
-        at_least: builtins.bool = ...,
+        at_least: builtins.bool | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["_group_count", b"_group_count", "_target_agreement", b"_target_agreement", "group_count", b"group_count", "plan", b"plan", "question", b"question", "target_agreement", b"target_agreement"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_group_count", b"_group_count", "_target_agreement", b"_target_agreement", "at_least", b"at_least", "group_count", b"group_count", "include_chances", b"include_chances", "include_map", b"include_map", "include_release", b"include_release", "plan", b"plan", "question", b"question", "releases", b"releases", "target_agreement", b"target_agreement"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_at_least", b"_at_least", "_group_count", b"_group_count", "_target_agreement", b"_target_agreement", "at_least", b"at_least", "group_count", b"group_count", "plan", b"plan", "question", b"question", "target_agreement", b"target_agreement"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_at_least", b"_at_least", "_group_count", b"_group_count", "_target_agreement", b"_target_agreement", "at_least", b"at_least", "group_count", b"group_count", "include_chances", b"include_chances", "include_map", b"include_map", "include_release", b"include_release", "plan", b"plan", "question", b"question", "releases", b"releases", "target_agreement", b"target_agreement"]) -> None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_at_least", b"_at_least"]) -> typing.Literal["at_least"] | None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_group_count", b"_group_count"]) -> typing.Literal["group_count"] | None: ...
     @typing.overload

@@ -16,7 +16,7 @@ from eshkol.v1 import clusterer_pb2 as eshkol_dot_v1_dot_clusterer__pb2
 from eshkol.v1 import results_pb2 as eshkol_dot_v1_dot_results__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x14\x65shkol/v1/exam.proto\x12\teshkol.v1\x1a\x19\x65shkol/v1/clusterer.proto\x1a\x17\x65shkol/v1/results.proto\"\xcc\x02\n\x12TotalScoresRequest\x12*\n\tquestions\x18\x01 \x03(\x0b\x32\x17.eshkol.v1.ExamQuestion\x12\x12\n\nboundaries\x18\x02 \x03(\x01\x12\x13\n\x06within\x18\x03 \x01(\x01H\x00\x88\x01\x01\x12\x15\n\rread_failures\x18\x04 \x01(\x08\x12\x44\n\x0cgiven_points\x18\x05 \x03(\x0b\x32..eshkol.v1.TotalScoresRequest.GivenPointsEntry\x12\x12\n\x05\x63ount\x18\x06 \x01(\rH\x01\x88\x01\x01\x12\'\n\x08\x65xcluded\x18\x07 \x03(\x0b\x32\x15.eshkol.v1.ExamAnswer\x1a\x32\n\x10GivenPointsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\x42\t\n\x07_withinB\x08\n\x06_count\"t\n\x0c\x45xamQuestion\x12/\n\x06grades\x18\x01 \x01(\x0b\x32\x1f.eshkol.v1.GradeAnswersResponse\x12\x13\n\x0bstudent_ids\x18\x02 \x03(\t\x12\x13\n\x06weight\x18\x03 \x01(\x01H\x00\x88\x01\x01\x42\t\n\x07_weight\"1\n\nExamAnswer\x12\x10\n\x08question\x18\x01 \x01(\r\x12\x11\n\tanswer_id\x18\x02 \x01(\t\"\xe1\x01\n\x13TotalScoresResponse\x12 \n\x06totals\x18\x01 \x03(\x0b\x32\x10.eshkol.v1.Total\x12*\n\x0bsuggestions\x18\x02 \x03(\x0b\x32\x15.eshkol.v1.ExamAnswer\x12\x1f\n\x05start\x18\x03 \x01(\x0b\x32\x10.eshkol.v1.Start\x12\x1c\n\x14remaining_mark_count\x18\x04 \x01(\r\x12\x1c\n\x14\x65xpected_wrong_count\x18\x05 \x01(\x01\x12\x1f\n\x05maker\x18\x06 \x01(\x0b\x32\x10.eshkol.v1.Maker\"(\n\x05Start\x12\x10\n\x08question\x18\x01 \x01(\r\x12\r\n\x05\x63ount\x18\x02 \x01(\r\"V\n\x05Total\x12\x12\n\nstudent_id\x18\x01 \x01(\t\x12\r\n\x05score\x18\x02 \x01(\x01\x12\x0b\n\x03low\x18\x03 \x01(\x01\x12\x0c\n\x04high\x18\x04 \x01(\x01\x12\x0f\n\x07settled\x18\x05 \x01(\x08\x32[\n\x0b\x45xamService\x12L\n\x0bTotalScores\x12\x1d.eshkol.v1.TotalScoresRequest\x1a\x1e.eshkol.v1.TotalScoresResponseB\x10\n\x0cio.eshkol.v1P\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x14\x65shkol/v1/exam.proto\x12\teshkol.v1\x1a\x19\x65shkol/v1/clusterer.proto\x1a\x17\x65shkol/v1/results.proto\"\xe0\x02\n\x12TotalScoresRequest\x12*\n\tquestions\x18\x01 \x03(\x0b\x32\x17.eshkol.v1.ExamQuestion\x12\x12\n\nboundaries\x18\x02 \x03(\x01\x12\x13\n\x06within\x18\x03 \x01(\x01H\x00\x88\x01\x01\x12\x15\n\rread_failures\x18\x04 \x01(\x08\x12\x44\n\x0cgiven_points\x18\x05 \x03(\x0b\x32..eshkol.v1.TotalScoresRequest.GivenPointsEntry\x12\x12\n\x05\x63ount\x18\x06 \x01(\rH\x01\x88\x01\x01\x12\'\n\x08\x65xcluded\x18\x07 \x03(\x0b\x32\x15.eshkol.v1.ExamAnswer\x12\x12\n\nsides_only\x18\x08 \x01(\x08\x1a\x32\n\x10GivenPointsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\x42\t\n\x07_withinB\x08\n\x06_count\"t\n\x0c\x45xamQuestion\x12/\n\x06grades\x18\x01 \x01(\x0b\x32\x1f.eshkol.v1.GradeAnswersResponse\x12\x13\n\x0bstudent_ids\x18\x02 \x03(\t\x12\x13\n\x06weight\x18\x03 \x01(\x01H\x00\x88\x01\x01\x42\t\n\x07_weight\"1\n\nExamAnswer\x12\x10\n\x08question\x18\x01 \x01(\r\x12\x11\n\tanswer_id\x18\x02 \x01(\t\"\x83\x02\n\x13TotalScoresResponse\x12 \n\x06totals\x18\x01 \x03(\x0b\x32\x10.eshkol.v1.Total\x12*\n\x0bsuggestions\x18\x02 \x03(\x0b\x32\x15.eshkol.v1.ExamAnswer\x12\x1f\n\x05start\x18\x03 \x01(\x0b\x32\x10.eshkol.v1.Start\x12\x1c\n\x14remaining_mark_count\x18\x04 \x01(\r\x12\x1c\n\x14\x65xpected_wrong_count\x18\x05 \x01(\x01\x12\x1f\n\x05maker\x18\x06 \x01(\x0b\x32\x10.eshkol.v1.Maker\x12 \n\x18\x65xpected_differing_count\x18\x07 \x01(\x01\"(\n\x05Start\x12\x10\n\x08question\x18\x01 \x01(\r\x12\r\n\x05\x63ount\x18\x02 \x01(\r\"r\n\x05Total\x12\x12\n\nstudent_id\x18\x01 \x01(\t\x12\r\n\x05score\x18\x02 \x01(\x01\x12\x0b\n\x03low\x18\x03 \x01(\x01\x12\x0c\n\x04high\x18\x04 \x01(\x01\x12\x0f\n\x07settled\x18\x05 \x01(\x08\x12\x11\n\x04\x62\x61nd\x18\x06 \x01(\rH\x00\x88\x01\x01\x42\x07\n\x05_band2[\n\x0b\x45xamService\x12L\n\x0bTotalScores\x12\x1d.eshkol.v1.TotalScoresRequest\x1a\x1e.eshkol.v1.TotalScoresResponseB\x10\n\x0cio.eshkol.v1P\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -27,19 +27,19 @@ if _descriptor._USE_C_DESCRIPTORS == False:
   _globals['_TOTALSCORESREQUEST_GIVENPOINTSENTRY']._options = None
   _globals['_TOTALSCORESREQUEST_GIVENPOINTSENTRY']._serialized_options = b'8\001'
   _globals['_TOTALSCORESREQUEST']._serialized_start=88
-  _globals['_TOTALSCORESREQUEST']._serialized_end=420
-  _globals['_TOTALSCORESREQUEST_GIVENPOINTSENTRY']._serialized_start=349
-  _globals['_TOTALSCORESREQUEST_GIVENPOINTSENTRY']._serialized_end=399
-  _globals['_EXAMQUESTION']._serialized_start=422
-  _globals['_EXAMQUESTION']._serialized_end=538
-  _globals['_EXAMANSWER']._serialized_start=540
-  _globals['_EXAMANSWER']._serialized_end=589
-  _globals['_TOTALSCORESRESPONSE']._serialized_start=592
-  _globals['_TOTALSCORESRESPONSE']._serialized_end=817
-  _globals['_START']._serialized_start=819
-  _globals['_START']._serialized_end=859
-  _globals['_TOTAL']._serialized_start=861
-  _globals['_TOTAL']._serialized_end=947
-  _globals['_EXAMSERVICE']._serialized_start=949
-  _globals['_EXAMSERVICE']._serialized_end=1040
+  _globals['_TOTALSCORESREQUEST']._serialized_end=440
+  _globals['_TOTALSCORESREQUEST_GIVENPOINTSENTRY']._serialized_start=369
+  _globals['_TOTALSCORESREQUEST_GIVENPOINTSENTRY']._serialized_end=419
+  _globals['_EXAMQUESTION']._serialized_start=442
+  _globals['_EXAMQUESTION']._serialized_end=558
+  _globals['_EXAMANSWER']._serialized_start=560
+  _globals['_EXAMANSWER']._serialized_end=609
+  _globals['_TOTALSCORESRESPONSE']._serialized_start=612
+  _globals['_TOTALSCORESRESPONSE']._serialized_end=871
+  _globals['_START']._serialized_start=873
+  _globals['_START']._serialized_end=913
+  _globals['_TOTAL']._serialized_start=915
+  _globals['_TOTAL']._serialized_end=1029
+  _globals['_EXAMSERVICE']._serialized_start=1031
+  _globals['_EXAMSERVICE']._serialized_end=1122
 # @@protoc_insertion_point(module_scope)

@@ -16,8 +16,9 @@ DESCRIPTOR: google.protobuf.descriptor.FileDescriptor
 
 @typing.final
 class TotalScoresRequest(google.protobuf.message.Message):
-    """An exam, and what the teacher wants to be sure of. With neither boundaries nor `within`, a
-    student is settled once none of their answers needs review.
+    """An exam, and what the teacher wants to be sure of. A student is settled once none of their
+    answers needs review, and their other answers cast no doubt on the total. Boundaries and `within`
+    only add to that.
     """
 
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
@@ -45,6 +46,7 @@ class TotalScoresRequest(google.protobuf.message.Message):
     GIVEN_POINTS_FIELD_NUMBER: builtins.int
     COUNT_FIELD_NUMBER: builtins.int
     EXCLUDED_FIELD_NUMBER: builtins.int
+    SIDES_ONLY_FIELD_NUMBER: builtins.int
     within: builtins.float
     """Settle each total to within so many points."""
     read_failures: builtins.bool
@@ -53,6 +55,10 @@ class TotalScoresRequest(google.protobuf.message.Message):
     """
     count: builtins.int
     """How many answers to suggest; 5 if unset."""
+    sides_only: builtins.bool
+    """Settle only each student's band, which takes fewer marks. Give students the band alone then:
+    their totals and scores are rough. It needs a boundary.
+    """
     @property
     def questions(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___ExamQuestion]:
         """Students may have had different questions."""
@@ -79,9 +85,10 @@ class TotalScoresRequest(google.protobuf.message.Message):
         given_points: collections.abc.Mapping[builtins.str, builtins.float] | None = ...,
         count: builtins.int | None = ...,
         excluded: collections.abc.Iterable[global___ExamAnswer] | None = ...,
+        sides_only: builtins.bool = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["_count", b"_count", "_within", b"_within", "count", b"count", "within", b"within"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_count", b"_count", "_within", b"_within", "boundaries", b"boundaries", "count", b"count", "excluded", b"excluded", "given_points", b"given_points", "questions", b"questions", "read_failures", b"read_failures", "within", b"within"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["_count", b"_count", "_within", b"_within", "boundaries", b"boundaries", "count", b"count", "excluded", b"excluded", "given_points", b"given_points", "questions", b"questions", "read_failures", b"read_failures", "sides_only", b"sides_only", "within", b"within"]) -> None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_count", b"_count"]) -> typing.Literal["count"] | None: ...
     @typing.overload
@@ -157,10 +164,13 @@ class TotalScoresResponse(google.protobuf.message.Message):
     REMAINING_MARK_COUNT_FIELD_NUMBER: builtins.int
     EXPECTED_WRONG_COUNT_FIELD_NUMBER: builtins.int
     MAKER_FIELD_NUMBER: builtins.int
+    EXPECTED_DIFFERING_COUNT_FIELD_NUMBER: builtins.int
     remaining_mark_count: builtins.int
     """About how many more marks the exam needs."""
     expected_wrong_count: builtins.float
     """How many students are expected to be on the wrong side of a boundary."""
+    expected_differing_count: builtins.float
+    """How many of the scores are expected to differ from the teacher's own."""
     @property
     def totals(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___Total]:
         """In the order in which the students first appear."""
@@ -186,9 +196,10 @@ class TotalScoresResponse(google.protobuf.message.Message):
         remaining_mark_count: builtins.int = ...,
         expected_wrong_count: builtins.float = ...,
         maker: eshkol.v1.results_pb2.Maker | None = ...,
+        expected_differing_count: builtins.float = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["maker", b"maker", "start", b"start"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["expected_wrong_count", b"expected_wrong_count", "maker", b"maker", "remaining_mark_count", b"remaining_mark_count", "start", b"start", "suggestions", b"suggestions", "totals", b"totals"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["expected_differing_count", b"expected_differing_count", "expected_wrong_count", b"expected_wrong_count", "maker", b"maker", "remaining_mark_count", b"remaining_mark_count", "start", b"start", "suggestions", b"suggestions", "totals", b"totals"]) -> None: ...
 
 global___TotalScoresResponse = TotalScoresResponse
 
@@ -225,6 +236,7 @@ class Total(google.protobuf.message.Message):
     LOW_FIELD_NUMBER: builtins.int
     HIGH_FIELD_NUMBER: builtins.int
     SETTLED_FIELD_NUMBER: builtins.int
+    BAND_FIELD_NUMBER: builtins.int
     student_id: builtins.str
     """The student's id."""
     score: builtins.float
@@ -234,9 +246,11 @@ class Total(google.protobuf.message.Message):
     high: builtins.float
     """The upper end."""
     settled: builtins.bool
-    """Whether it can be released: it is as sure as was asked, and none of the student's answers
-    needs review for a reason other than REVIEW_REASON_UNCERTAIN.
+    """Whether the evidence suffices to return it; with sides_only, to return the band. A release
+    does not make it so.
     """
+    band: builtins.int
+    """How many boundaries the total meets: 0 is below the lowest. Unset if there are none."""
     def __init__(
         self,
         *,
@@ -245,7 +259,10 @@ class Total(google.protobuf.message.Message):
         low: builtins.float = ...,
         high: builtins.float = ...,
         settled: builtins.bool = ...,
+        band: builtins.int | None = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["high", b"high", "low", b"low", "score", b"score", "settled", b"settled", "student_id", b"student_id"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_band", b"_band", "band", b"band"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_band", b"_band", "band", b"band", "high", b"high", "low", b"low", "score", b"score", "settled", b"settled", "student_id", b"student_id"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["_band", b"_band"]) -> typing.Literal["band"] | None: ...
 
 global___Total = Total

@@ -185,7 +185,7 @@ class _Verdict:
 class _VerdictEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTypeWrapper[_Verdict.ValueType], builtins.type):
     DESCRIPTOR: google.protobuf.descriptor.EnumDescriptor
     VERDICT_UNSPECIFIED: _Verdict.ValueType  # 0
-    """There is no target."""
+    """Never sent."""
     VERDICT_SUPPORTS: _Verdict.ValueType  # 1
     """The whole interval meets it."""
     VERDICT_UNDECIDED: _Verdict.ValueType  # 2
@@ -197,7 +197,7 @@ class Verdict(_Verdict, metaclass=_VerdictEnumTypeWrapper):
     """What a spot check says of a target."""
 
 VERDICT_UNSPECIFIED: Verdict.ValueType  # 0
-"""There is no target."""
+"""Never sent."""
 VERDICT_SUPPORTS: Verdict.ValueType  # 1
 """The whole interval meets it."""
 VERDICT_UNDECIDED: Verdict.ValueType  # 2
@@ -666,7 +666,7 @@ class SpotCheck(google.protobuf.message.Message):
     agreed_count: builtins.int
     """How many of them had been predicted the teacher's score."""
     verdict: global___Verdict.ValueType
-    """What that says of the target; unset without one."""
+    """What that says of the target."""
     more_count: builtins.int
     """About how many more answers to check, for the target to be supported."""
     @property

@@ -16,7 +16,7 @@ from eshkol.v1 import question_pb2 as eshkol_dot_v1_dot_question__pb2
 from eshkol.v1 import results_pb2 as eshkol_dot_v1_dot_results__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x15\x65shkol/v1/saved.proto\x12\teshkol.v1\x1a\x18\x65shkol/v1/question.proto\x1a\x17\x65shkol/v1/results.proto\"\x8a\x03\n\rSavedQuestion\x12%\n\x08question\x18\x01 \x01(\x0b\x32\x13.eshkol.v1.Question\x12\x1d\n\x04plan\x18\x02 \x01(\x0b\x32\x0f.eshkol.v1.Plan\x12$\n\x08releases\x18\x03 \x03(\x0b\x32\x12.eshkol.v1.Release\x12\r\n\x05guide\x18\x04 \x01(\t\x12\x1d\n\x10target_agreement\x18\x05 \x01(\x01H\x00\x88\x01\x01\x12\x18\n\x0bgroup_count\x18\x06 \x01(\rH\x01\x88\x01\x01\x12\x32\n\x05\x61sked\x18\x07 \x03(\x0b\x32#.eshkol.v1.SavedQuestion.AskedEntry\x12\x10\n\x08\x61t_least\x18\x08 \x01(\x08\x12\x14\n\x0cshown_scores\x18\t \x03(\x01\x1a\x44\n\nAskedEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12%\n\x05value\x18\x02 \x01(\x0e\x32\x16.eshkol.v1.MarkPurpose:\x02\x38\x01\x42\x13\n\x11_target_agreementB\x0e\n\x0c_group_countB\x10\n\x0cio.eshkol.v1P\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x15\x65shkol/v1/saved.proto\x12\teshkol.v1\x1a\x18\x65shkol/v1/question.proto\x1a\x17\x65shkol/v1/results.proto\"\x9c\x03\n\rSavedQuestion\x12%\n\x08question\x18\x01 \x01(\x0b\x32\x13.eshkol.v1.Question\x12\x1d\n\x04plan\x18\x02 \x01(\x0b\x32\x0f.eshkol.v1.Plan\x12$\n\x08releases\x18\x03 \x03(\x0b\x32\x12.eshkol.v1.Release\x12\r\n\x05guide\x18\x04 \x01(\t\x12\x1d\n\x10target_agreement\x18\x05 \x01(\x01H\x00\x88\x01\x01\x12\x18\n\x0bgroup_count\x18\x06 \x01(\rH\x01\x88\x01\x01\x12\x32\n\x05\x61sked\x18\x07 \x03(\x0b\x32#.eshkol.v1.SavedQuestion.AskedEntry\x12\x15\n\x08\x61t_least\x18\x08 \x01(\x08H\x02\x88\x01\x01\x12\x14\n\x0cshown_scores\x18\t \x03(\x01\x1a\x44\n\nAskedEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12%\n\x05value\x18\x02 \x01(\x0e\x32\x16.eshkol.v1.MarkPurpose:\x02\x38\x01\x42\x13\n\x11_target_agreementB\x0e\n\x0c_group_countB\x0b\n\t_at_leastB\x10\n\x0cio.eshkol.v1P\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -27,7 +27,7 @@ if _descriptor._USE_C_DESCRIPTORS == False:
   _globals['_SAVEDQUESTION_ASKEDENTRY']._options = None
   _globals['_SAVEDQUESTION_ASKEDENTRY']._serialized_options = b'8\001'
   _globals['_SAVEDQUESTION']._serialized_start=88
-  _globals['_SAVEDQUESTION']._serialized_end=482
-  _globals['_SAVEDQUESTION_ASKEDENTRY']._serialized_start=377
-  _globals['_SAVEDQUESTION_ASKEDENTRY']._serialized_end=445
+  _globals['_SAVEDQUESTION']._serialized_end=500
+  _globals['_SAVEDQUESTION_ASKEDENTRY']._serialized_start=382
+  _globals['_SAVEDQUESTION_ASKEDENTRY']._serialized_end=450
 # @@protoc_insertion_point(module_scope)

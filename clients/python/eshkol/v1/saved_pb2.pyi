@@ -55,7 +55,7 @@ class SavedQuestion(google.protobuf.message.Message):
     group_count: builtins.int
     """The group count of the latest grading."""
     at_least: builtins.bool
-    """Whether that target was to be met 9 times in 10."""
+    """Whether that target was to be met 9 times in 10; true if unset."""
     @property
     def question(self) -> eshkol.v1.question_pb2.Question:
         """The answers with their vectors and opinions, the marks, and the teacher's other decisions."""
@@ -88,11 +88,13 @@ class SavedQuestion(google.protobuf.message.Message):
         target_agreement: builtins.float | None = ...,
         group_count: builtins.int | None = ...,
         asked: collections.abc.Mapping[builtins.str, eshkol.v1.question_pb2.MarkPurpose.ValueType] | None = ...,
-        at_least: builtins.bool = ...,
+        at_least: builtins.bool | None = ...,
         shown_scores: collections.abc.Iterable[builtins.float] | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["_group_count", b"_group_count", "_target_agreement", b"_target_agreement", "group_count", b"group_count", "plan", b"plan", "question", b"question", "target_agreement", b"target_agreement"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_group_count", b"_group_count", "_target_agreement", b"_target_agreement", "asked", b"asked", "at_least", b"at_least", "group_count", b"group_count", "guide", b"guide", "plan", b"plan", "question", b"question", "releases", b"releases", "shown_scores", b"shown_scores", "target_agreement", b"target_agreement"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_at_least", b"_at_least", "_group_count", b"_group_count", "_target_agreement", b"_target_agreement", "at_least", b"at_least", "group_count", b"group_count", "plan", b"plan", "question", b"question", "target_agreement", b"target_agreement"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_at_least", b"_at_least", "_group_count", b"_group_count", "_target_agreement", b"_target_agreement", "asked", b"asked", "at_least", b"at_least", "group_count", b"group_count", "guide", b"guide", "plan", b"plan", "question", b"question", "releases", b"releases", "shown_scores", b"shown_scores", "target_agreement", b"target_agreement"]) -> None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_at_least", b"_at_least"]) -> typing.Literal["at_least"] | None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_group_count", b"_group_count"]) -> typing.Literal["group_count"] | None: ...
     @typing.overload

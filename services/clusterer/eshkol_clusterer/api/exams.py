@@ -43,7 +43,7 @@ def total_scores(request: pb.TotalScoresRequest) -> Pieces:
         for q in exam.questions
     )
     with memory.briefly(8 * steps / step_of(exam.questions), "its work"):
-        totals, queue, wrong = exams.total_scores(exam, excluded, count)
+        totals, queue, wrong, differing = exams.total_scores(exam, excluded, count)
     fields = {
         "totals": totals,
         "suggestions": [{"question": a.question, "answer_id": a.id} for a in queue.answers],
@@ -53,6 +53,7 @@ def total_scores(request: pb.TotalScoresRequest) -> Pieces:
         start=pb.Start(question=queue.start[0], count=queue.start[1]) if queue.start else None,
         remaining_mark_count=queue.remaining,
         expected_wrong_count=wrong,
+        expected_differing_count=differing,
         maker=maker(None),
     )
 
@@ -68,10 +69,13 @@ def _aim(request: pb.TotalScoresRequest) -> Aim:
     check_limit("boundaries", len(request.boundaries), MAX_BOUNDARIES)
     if request.read_failures and not request.boundaries:
         raise InputError("read_failures needs a boundary to fail at", "no_boundary")
+    if request.sides_only and not request.boundaries:
+        raise InputError("sides_only needs a boundary to have sides", "no_boundary")
     return Aim(
         np.unique([_points(boundary, "a boundary") for boundary in request.boundaries]),
         _points(request.within, "within", 0) if request.HasField("within") else None,
         request.read_failures,
+        request.sides_only,
     )
 
 

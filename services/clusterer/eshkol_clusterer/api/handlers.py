@@ -44,7 +44,7 @@ def grade_answers(request: pb.GradeAnswersRequest, question: Question) -> Pieces
         optional(request, "target_agreement"),
         count_in(request, "group_count", MAX_GROUPS),
         read_released(request.releases),
-        at_least=request.at_least,
+        at_least=optional(request, "at_least") is not False,
         include_map=request.include_map,
         include_chances=request.include_chances,
         include_release=request.include_release,

@@ -33,10 +33,7 @@ class Aim:
     boundaries: Floats  # ascending; each is met at or above it
     within: float | None
     read_failures: bool
-
-    @property
-    def is_set(self) -> bool:
-        return len(self.boundaries) > 0 or self.within is not None
+    sides_only: bool
 
 
 @dataclass(frozen=True)

@@ -34,7 +34,7 @@ def build(
     answers = [answer for question in counted.values() for answer in question.answers]
     closed = {_wording(answer) for answer in answers if (answer.question, answer.id) in excluded}
     lacking = {position: _lacking(question) for position, question in counted.items()}
-    flagged = [a for a in answers if a.needs_person or (a.is_uncertain and not exam.aim.is_set)]
+    flagged = [a for a in answers if a.needs_person or (a.is_uncertain and not exam.aim.sides_only)]
     early = [answer for answer in answers if lacking[answer.question] and _is_open(answer)]
     # What has been released is settled, however near a boundary it lies.
     unsure = {

@@ -35,6 +35,11 @@ class Error:
     def steps(self) -> Floats:
         return self.first + np.arange(len(self.chances), dtype=np.float64)
 
+    @property
+    def chance(self) -> float:
+        """That there is any."""
+        return float(self.chances[self.steps != 0].sum())
+
     def below(self, steps: Floats) -> Floats:
         """The chance of an error of less than each of `steps`."""
         return np.append(0, self.chances.cumsum())[np.searchsorted(self.steps, steps)]
@@ -67,6 +72,7 @@ class Standing:
     score: float
     low: float
     high: float
+    band: int | None
     risk: float  # of being on the wrong side of a boundary, or further off than was asked
     wrong_side: float
     is_sure: bool
@@ -135,6 +141,7 @@ def stand(
         round(shown, 9),
         round(low, 9),
         round(high, 9),
+        band=int(_band(total, aim)[0]) if len(aim.boundaries) else None,
         risk=float(below + above),
         wrong_side=float(np.add(*tails(total, 0, None))[0]),
         is_sure=bool(is_sure(total, 0)[0]),

@@ -8,7 +8,8 @@ from scipy.special import betaincinv, expit, log_expit, logit
 from eshkol_clusterer.arrays import Bools, Floats, Ints
 
 FEW_MARKS = 10
-# Without a target, a score that is less sure than this is flagged.
+DEFAULT_TARGET = 0.9
+# A new answer, which has no class to be counted in, is flagged if it is less sure than this.
 DEFAULT_CONFIDENCE = 0.8
 # Suggested answers are harder than the rest, so the model overrates the noise. On average its
 # log odds of being right are too low by _SHIFT; from question to question by _SHIFT_SPREAD.

@@ -15,12 +15,14 @@ class Total:
     low: float
     high: float
     settled: bool
+    band: int | None
 
 
 def total_scores(
     exam: Exam, excluded: Set[tuple[int, str]], count: int
-) -> tuple[list[Total], queue.Queue, float]:
-    """The totals, the queue, and how many students are expected on the wrong side."""
+) -> tuple[list[Total], queue.Queue, float, float]:
+    """The totals; the queue; the students expected on the wrong side; and the scores that are
+    expected to differ from the teacher's."""
     exam = ability.informed(exam)
     answers: dict[str, list[ExamAnswer]] = {}
     for question in exam.questions:
@@ -35,7 +37,8 @@ def total_scores(
         standings[student] = totals.stand(own, exam.questions, given, exam.aim, step)
     queued = queue.build(exam, standings, excluded, count)
     found = [
-        Total(student, standing.score, standing.low, standing.high, student not in queued.waiting)
-        for student, standing in standings.items()
+        Total(student, own.score, own.low, own.high, student not in queued.waiting, own.band)
+        for student, own in standings.items()
     ]
-    return found, queued, sum(standing.wrong_side for standing in standings.values())
+    wrong = sum(own.wrong_side for own in standings.values())
+    return found, queued, wrong, sum(d.error.chance for s in standings.values() for d in s.doubts)

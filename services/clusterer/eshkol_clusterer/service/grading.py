@@ -38,7 +38,8 @@ def grade_answers(
     include_chances: bool,
     include_release: bool,
 ) -> Grades:
-    if target is not None and not 0 < target <= 1:
+    target = trust.DEFAULT_TARGET if target is None else target
+    if not 0 < target <= 1:
         message = f"target_agreement must be above 0 and at most 1, and is {target:g}"
         raise InputError(message, "bad_target", target=f"{target:g}")
     scale = question.need_scheme().scale
