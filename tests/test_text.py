@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from eshkol_clusterer.features.hashing import Vocabulary, character_ngrams, word_ngrams
 from eshkol_clusterer.features.words import fold, split_words
 from eshkol_common.models import choose_model
-from eshkol_common.text import duplicate_key, model_text
+from eshkol_common.text import duplicate_key, flat_key, model_text
 
 
 @pytest.mark.parametrize(
@@ -16,6 +16,12 @@ from eshkol_common.text import duplicate_key, model_text
         ['ע"י', "ע״י", "ע''י", "ע”י"],
         ["\u200fחמצן\u202c", " חמצן\n", "\ufeffחמצן"],
         ["two  words", "two\xa0words", "two\r\nwords"],
+        [
+            "It repeats a block of code.",
+            "It repeats\n    a block\n  of code. ",
+            " It repeats a\n block of code.",
+        ],
+        ["if a:\n    b\nc", "if  a:\r\n\tb \r\n\r\nc", "  if a:\n  \xa0 b\n  c"],
         ["é", "e\u0301"],
         ["", " \t\n", "\u200f\xa0"],
     ],
@@ -36,6 +42,13 @@ def test_spellings_of_one_answer_share_a_key(texts):
         ("1½", "11/2"),
         ("בית־ספר", "ביתספר"),
         ("f''", 'f"'),
+        ("for x in y:\n  f(x)\n  g()", "for x in y:\n  f(x)\ng()"),
+        ("def f():\n\treturn 1", "def f():\nreturn 1"),
+        ("def f(): return 1", "def f():\nreturn 1"),
+        ("- name: a\n  port: 1", "- name: a\nport: 1"),
+        ("לכל מספר\n  הוסף\n  הדפס", "לכל מספר\n  הוסף\nהדפס"),
+        ("a\u0332 b", "a b\u0332"),
+        ("a\u0332 b", "a\u0336 b"),
     ],
 )
 def test_different_meanings_stay_apart(one, other):
@@ -47,9 +60,14 @@ def test_the_model_gets_characters_that_it_knows():
     assert model_text("CO₂ + O₂, 10⁻², a≠b") == "CO2 + O2, 10^-2, a!=b"
 
 
-@given(st.text())
-def test_a_key_is_its_own_key(text):
+def test_the_model_reads_drawn_lines_as_signs_around_whole_letters():
+    assert model_text("do\u0332g\u0332s n\u0336o\u0336") == "d_og_s ~~no~~"
+
+
+@given(st.text() | st.lists(st.sampled_from([*"\n\r\t a.:=", "if ", "  "])).map("".join))
+def test_a_key_is_its_own_key_and_has_the_same_words(text):
     assert duplicate_key(duplicate_key(text)) == duplicate_key(text)
+    assert flat_key(duplicate_key(text)) == flat_key(text)
 
 
 @pytest.mark.parametrize(

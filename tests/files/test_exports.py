@@ -161,6 +161,13 @@ def test_blackboard_second_attempt_equal_wordings_and_additional_content(tmp_pat
         ("<p>CO<sub>2</sub>, 10<sup>2</sup></p>", "CO2, 10^2"),
         ("<!-- x --><style>p {}</style><p>un<b>did</b><o:p></o:p></p>", "undid"),
         ("<math><mfrac><mn>1</mn><mn>2</mn></mfrac></math>", "frac( 1 2 )"),
+        ("<pre>\nif a:\n\tb  = 1\n\nc</pre>", "if a:\n\tb  = 1\n\nc"),
+        ("<p>So:</p><pre><code>if a:<br>  b<br><br>c</code></pre>", "So:\nif a:\n  b\n\nc"),
+        ("<p>if a:<br>\n&nbsp; &nbsp; b</p>\n  <p>\n    c\n  </p>", "if a:\n    b\nc"),
+        ('<p>if a:</p><p style="padding-left: 40px;">b</p><p>c</p>', "if a:\n    b\nc"),
+        ("<p>a<u>b <b>c</b></u> <del>d</del>e</p>", "ab\u0332 c\u0332 d\u0336e"),
+        ('<span style="text-decoration: line-through"><span>a</span>b</span>c', "a\u0336b\u0336c"),
+        ("<span style='TEXT-DECORATION-LINE:underline'>בּ</span>", "בּ\u0332"),
     ],
 )
 def test_html_to_text(cell, text):

@@ -7,6 +7,11 @@ and a value for each attribute.
 import hashlib
 import html
 import re
+import textwrap
+import unicodedata
+from collections import Counter, defaultdict
+
+from eshkol_common.text import STRIKE, UNDERLINE
 
 _BLOCK = re.compile(
     "address|article|blockquote|br|caption|center|d[dlt]|div|figcaption|figure|h[1-6r]|li|[ou]l"
@@ -35,6 +40,11 @@ _OPENS = {"sup": "^", "td": " ", "th": " ", "mtd": " ", "msqrt": "√(", "mfence
 _CLOSES = {"msqrt": ")", "mfenced": ")", "mfrac": ")", "msup": ")", "mroot": ")"}
 _OPENS |= {"mfrac": "frac(", "msup": "pow(", "mroot": "root("}
 _SPACED = frozenset({"mi", "mn", "mo"})
+_DECORATION = re.compile(r"text-decoration(?:-line)?\s*+:([^;\"']*+)", re.IGNORECASE)
+# What an editor's button for indenting leaves.
+_MARGIN = re.compile(r"(?:margin|padding)-(?:left|right): ?(\d{1,3})px", re.IGNORECASE)
+_PIXELS_TO_A_SPACE = 10
+_SOURCE_LAYOUT = re.compile(r"\A[ \t\r]*+\n[ \t\r\n]*+")
 _MEDIA = frozenset({"audio", "video", "iframe", "embed", "object"})
 # Where Canvas, Moodle, Blackboard, Brightspace and the forms keep uploads, or any file's name.
 UPLOAD = re.compile(
@@ -56,27 +66,85 @@ def read_html(cell: str) -> tuple[str, bool]:
     tags = [tag for tag in _TAG.finditer(cell) if _is_known((tag["name"] or "html").lower())]
     if not tags:
         return _unescape(cell), False
-    parts: list[str] = []
+    page = _Page()
     position, hidden, attached = 0, "", False
     for tag in tags:
         name, closing = (tag["name"] or "").lower(), bool(tag["close"])
         if not hidden:
-            parts.append(_unescape(cell[position : tag.start()]))
+            page.write(cell[position : tag.start()])
         position = tag.end()
         if hidden:
             hidden = "" if closing and name == hidden else hidden
         elif name in _HIDDEN and not closing and not tag[0].endswith("/>"):
             hidden = name
-        elif _BLOCK.fullmatch(name):
-            parts.append("\n")
-        elif not closing and (placeholder := _placeholder(name, tag["rest"])):
-            parts.append(placeholder)
-            attached = True
         else:
-            parts.append(" " if name in _SPACED else (_CLOSES if closing else _OPENS).get(name, ""))
-    parts.append(_unescape(cell[position:]))  # even after a <script> that never ends
-    lines = (" ".join(line.split()) for line in "".join(parts).splitlines())
-    return "\n".join(filter(None, lines)), attached
+            page.follow(name, tag["rest"] or "", closing)
+            if not closing and (placeholder := _placeholder(name, tag["rest"])):
+                page.add(placeholder)
+                attached = True
+            else:
+                page.add(" " if name in _SPACED else (_CLOSES if closing else _OPENS).get(name, ""))
+    page.write(cell[position:])  # even after a <script> that never ends
+    return page.text(), attached
+
+
+class _Page:
+    """The text so far, with its indentation and the lines drawn under or through it."""
+
+    def __init__(self) -> None:
+        self._lines: list[str] = []
+        self._parts: list[str] = []  # of the present block
+        self._margin = ""
+        self._open: defaultdict[str, list[str]] = defaultdict(list)  # by tag, what each one draws
+        self._drawn: Counter[str] = Counter()
+
+    def follow(self, name: str, attributes: str, closing: bool) -> None:
+        if _BLOCK.fullmatch(name):
+            self._end_block(is_break=name == "br")
+            if name != "br":
+                margin = _MARGIN.search(attributes)
+                self._margin = " " * (int(margin[1]) // _PIXELS_TO_A_SPACE) if margin else ""
+        if not closing:
+            style = "".join(_DECORATION.findall(attributes)).lower()
+            drawn = UNDERLINE * (name in ("u", "ins") or "underline" in style)
+            drawn += STRIKE * (name in ("s", "strike", "del") or "line-through" in style)
+            self._open[name].append(drawn)
+            self._drawn.update(drawn)
+        elif self._open[name]:
+            self._drawn.subtract(self._open[name].pop())
+
+    def write(self, text: str) -> None:
+        if not self._parts and not self._open["pre"]:
+            text = _SOURCE_LAYOUT.sub("", text)
+        text = _unescape(text)
+        if drawn := "".join(line for line in (STRIKE, UNDERLINE) if self._drawn[line]):
+            kinds = [unicodedata.category(letter)[0] for letter in text + " "]
+            text = "".join(
+                letter + drawn * (kinds[at] not in "CZ" and kinds[at + 1] != "M")
+                for at, letter in enumerate(text)
+            )
+        self.add(text)
+
+    def add(self, text: str) -> None:
+        if text:
+            self._parts.append(text)
+
+    def text(self) -> str:
+        self._end_block()
+        return textwrap.dedent("\n".join(self._lines)).strip("\n")
+
+    def _end_block(self, is_break: bool = False) -> None:
+        lines = "".join(self._parts).splitlines()
+        self._parts = []
+        if self._open["pre"]:
+            self._lines += [line.rstrip() for line in lines or [""] * is_break]
+            return
+        for line in filter(str.strip, lines):
+            indentation = line[: -len(line.lstrip())]
+            # One space is what a tag or a placeholder leaves behind.
+            self._lines.append(
+                self._margin + indentation * (indentation != " ") + " ".join(line.split())
+            )
 
 
 def _is_known(name: str) -> bool:

@@ -6,7 +6,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
-from eshkol_common.text import duplicate_key, strip_invisible
+from eshkol_common.text import flat_key, strip_invisible
 from eshkol_marking.files.records import FileError
 from eshkol_marking.wording import Notice
 
@@ -26,7 +26,7 @@ def tidy(text: str) -> str:
 
 def header_key(text: str) -> str:
     """`Student_ID`, ` student id:` and `STUDENT-ID` are one header."""
-    text = duplicate_key(text[:1000]).casefold().replace("_", " ").replace("-", " ")
+    text = flat_key(text[:1000]).casefold().replace("_", " ").replace("-", " ")
     return " ".join(text.strip(" :*").split())
 
 
@@ -76,7 +76,7 @@ def student_id(identity: str) -> str:
 
 def answer_id(answer: str) -> str:
     """An id for a row that names nobody. Unlike a row number, it survives sorting."""
-    return "a-" + digest(duplicate_key(answer))
+    return "a-" + digest(flat_key(answer))
 
 
 def is_made_id(text: str) -> bool:

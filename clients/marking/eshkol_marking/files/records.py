@@ -59,6 +59,13 @@ class LmsPoints(NamedTuple):
     is_automatic: bool  # the LMS graded it for everyone, as it does a choice
 
 
+class Unclear(NamedTuple):
+    """A question whose answers may say who the students are."""
+
+    header: str
+    role: str  # what its column would then be: name, email or id
+
+
 @dataclass(frozen=True)
 class Row:
     """One student's answer to one question."""
@@ -82,7 +89,10 @@ class Row:
     opinion: float | None = None
     item_opinions: Mapping[str, float] = field(default_factory=dict)  # each from 0 to 1
     lms_points: float | None = None
-    attachment: bool = False  # it has a file or a picture, which only a person can see
+    attachment: bool = False  # a person must open it in the LMS, as for a file or a picture
+    # What the same answer reads as in a download that cuts it, and may have been stored as.
+    earlier_forms: tuple[str, ...] = ()
+    earlier_id: str = ""  # its id while a form's questions on identity counted as answers
 
 
 @dataclass(frozen=True)
@@ -100,7 +110,8 @@ class ClassFile:
     sheet: str = ""  # of a workbook
     roles: Mapping[int, str] = field(default_factory=dict)  # as the columns were read
     unfinished: Sequence[Mapping[str, str]] = ()  # the identities of students who finished nothing
-    is_unsure: bool = False  # it looks like an export, but of no known layout
+    is_unsure: bool = False  # she should look over the columns before marking
+    unclear: Mapping[int, Unclear] = field(default_factory=dict)  # by column, from 1
 
     def named_marks_file(self) -> Path | None:
         """The marks file that an output names, whether or not it is there."""

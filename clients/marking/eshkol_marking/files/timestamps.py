@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 from datetime import datetime
 
-from eshkol_common.text import duplicate_key
+from eshkol_common.text import flat_key
 from eshkol_marking.files.cells import parse_number, tidy
 
 _DAY_AND_MONTH = re.compile(r"(\d{1,2})[./-](\d{1,2})[./-]\d{2}")
@@ -30,7 +30,7 @@ def _days(text: str, day_first: bool) -> float:
 
     if (serial := parse_number(text)) is not None:
         return serial
-    text = duplicate_key(text[:100]).replace('לפנה"צ', "AM")  # Google's, which dateparser lacks
+    text = flat_key(text[:100]).replace('לפנה"צ', "AM")  # Google's, which dateparser lacks
     day_first = day_first and bool(_DAY_AND_MONTH.match(text))
     date = dateparser.parse(text, settings={"DATE_ORDER": "DMY" if day_first else "MDY"})
     if date is None:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from eshkol_common.text import duplicate_key
+from eshkol_common.text import duplicate_key, flat_key
 from eshkol_marking.files import timestamps
 from eshkol_marking.files.cells import (
     digest,
@@ -52,7 +52,7 @@ class Attempt:
 
 def question_name(wording: str, occurrence: int = 1) -> str:
     """A name from the wording alone, so that it is the same in every export."""
-    key = duplicate_key(wording)
+    key = flat_key(wording)
     name = shorten(key, _NAME_CHARACTERS)
     if name != tidy(key):
         name += f" #{digest(key, 6)}"
@@ -86,7 +86,7 @@ def assemble(
         if tidy(attempt.line.at(id_column)):
             base = attempt.student
         else:
-            anonymous = "\n".join(sorted(duplicate_key(entry.answer) for entry in attempt.entries))
+            anonymous = "\n".join(sorted(flat_key(entry.answer) for entry in attempt.entries))
             base = student_id(attempt.student or anonymous)
         used[base] += 1
         suffix = max(number, 1) if attempt.student else used[base]

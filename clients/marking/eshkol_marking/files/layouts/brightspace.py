@@ -49,8 +49,8 @@ def _read(table: Table, options: ReadOptions) -> Reading:
         for (_, number, title, wording), lines in items.items():
             text = wording_of(wording)
             name = f"{title}: {text}" if title and shared[wording] > 1 else text or title or number
-            seen[name] += 1
-            name = name_of(name, seen[name])
+            seen[name_of(name)] += 1
+            name = name_of(name, seen[name_of(name)])
             prompts.setdefault(name, text)
             kind = header_key(_cell(header, lines[0], "q type"))
             scores = {_cell(header, line, "score") for line in lines}
@@ -99,8 +99,9 @@ def _attempts(table: Table) -> list[tuple[Attempt, _Items]]:
 
 def _answer(header: Header, kind: str, lines: list[Line]) -> str:
     pairs = [(_cell(header, ln, "answer"), _cell(header, ln, "answer match")) for ln in lines]
-    if kind in _WRITTEN:
-        return "\n".join(html_to_text(text or match) for text, match in pairs)
+    if kind in _WRITTEN:  # with the first line's indentation
+        texts = (line.at(header.find("answer")).rstrip() for line in lines)
+        return "\n".join(html_to_text(text or p[1]) for text, p in zip(texts, pairs, strict=True))
     if kind in _CHOICES or all(match.casefold().endswith("checked") for _, match in pairs):
         return "; ".join(
             html_to_text(option)

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from dataclasses import replace
 
-from eshkol_common.text import duplicate_key, strip_invisible
+from eshkol_common.text import flat_key, strip_invisible
 from eshkol_marking.files.cells import header_key, tidy
 from eshkol_marking.files.identity import FIRST_NAME, LAST_NAME, IdentityColumns, unique_key
 from eshkol_marking.files.layouts.attempts import (
@@ -66,7 +66,7 @@ def _text(line: Line, column: int | None) -> str:
 
 def _wording_key(wording: str) -> str:
     """A multiple-choice question lists its choices in each student's own order."""
-    stem, colon, choices = duplicate_key(wording).rpartition(": ")
+    stem, colon, choices = flat_key(wording).rpartition(": ")
     if not colon:
         return choices
     return stem.rstrip() + colon + "; ".join(sorted(part.strip() for part in choices.split(";")))

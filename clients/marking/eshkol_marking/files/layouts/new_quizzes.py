@@ -81,10 +81,11 @@ def _read(table: Table, options: ReadOptions) -> Reading:
     unseen = 0
     for block in _blocks(header):
         wording = html_to_text(header.names[block.answer])
-        seen[wording] += 1
+        seen[question_name(wording)] += 1
+        own_name = question_name(wording, seen[question_name(wording)])
         is_drawn = len({parse_number(line.at(block.item)) for line in table.lines} - {None}) > 1
         for attempt in attempts:
-            line, name = attempt.line, question_name(wording, seen[wording])
+            line, name = attempt.line, own_name
             if not any(line.at(column).strip() for column in block):
                 unseen += 1
                 continue
