@@ -99,7 +99,7 @@ def notated(text: str) -> str:
     """With _underlined_ and ~~struck~~ words, which a model reads better than drawn lines."""
     if UNDERLINE not in text and STRIKE not in text:
         return text
-    parts = []
+    parts: list[str] = []
     for sign, letters in groupby(
         _LETTER.findall(text),
         lambda letter: "_" * (UNDERLINE in letter) + "~~" * (STRIKE in letter),
