@@ -14,7 +14,7 @@ from statistics import fmean
 import corpora
 from eshkol import Client
 from eshkol_marking.files.records import ClassFile, Row
-from eshkol_marking.session import marks, queue
+from eshkol_marking.session import exam, marks, queue
 from eshkol_marking.session.connection import embed
 from eshkol_marking.session.question import Setup
 from eshkol_marking.session.session import Session
@@ -50,7 +50,7 @@ def together(client, scored: corpora.Scored, size: int, folder: Path) -> tuple[i
         if not unmarked:
             return len(done) - 1, given, unticked
         if not shown:
-            [first] = [task.index for task in queue.next_up(question, 1)] or unmarked[:1]
+            [first] = [task.index for _, task in exam.next_up(session, 1)] or unmarked[:1]
             shown = queue.alike(question, first)
         [(score, _)] = Counter(rows[index].mark for index in shown).most_common(1)
         marks.give_many(question, [index for index in shown if rows[index].mark == score], score)

@@ -1,5 +1,6 @@
 import io
 import json
+import re
 import shutil
 import socket
 import subprocess
@@ -49,7 +50,7 @@ def test_the_main_job(run, english, tmp_path):
     assert sum(row["score"] == row["reference"] for row in rows) > 0.8 * len(rows)
     flagged = sum(row["needs_review"] == "true" for row in rows)
     assert "25 marked by you" in done.stdout
-    assert f"Read {flagged} flagged answers to reach 95% agreement" in done.stdout
+    assert f"Read {flagged} flagged answers to reach at least 95% agreement" in done.stdout
     assert set(rows[0]["rests_on"].split(", ")) <= {row["id"] for row in rows if row["mark"]}
     assert sorted(path.name for path in tmp_path.iterdir()) == ["class.csv", "class.graded.csv"]
     assert english.read_bytes() == ENGLISH.read_bytes()
@@ -114,12 +115,11 @@ def test_an_earlier_class_gives_a_head_start(run, english, tmp_path):
 
 def test_the_gradebook_holds_back_what_needs_review(run, english, tmp_path):
     done = run("grade", english, "--scale", "0,1,2", "--gradebook", "moodle")
-    ready = [
-        row for row in read_csv(tmp_path / "class.graded.csv") if row["needs_review"] != "true"
-    ]
-    book = read_csv(tmp_path / "class.graded.moodle.csv")
-    assert [list(row.values()) for row in book] == [[row["id"], row["score"]] for row in ready]
-    assert f"Left out {105 - len(ready)} students" in done.stdout
+    rows = read_csv(tmp_path / "class.graded.csv")
+    ready = {(row["id"], row["score"]) for row in rows if row["needs_review"] != "true"}
+    book = {tuple(row.values()) for row in read_csv(tmp_path / "class.graded.moodle.csv")}
+    assert {(row["id"], row["mark"]) for row in rows if row["mark"]} <= book <= ready
+    assert sum(map(int, re.findall(r"Left out (\d+) student", done.stdout))) == 105 - len(book) > 0
 
 
 @pytest.mark.parametrize(

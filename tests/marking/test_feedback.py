@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from eshkol_marking.session import feedback, groups, marks, queue, spot, students
+from eshkol_marking.session import exam, feedback, groups, marks, queue, spot, students
 from eshkol_marking.session.alike import differences
 from eshkol_marking.session.exporting import write_output
 from eshkol_marking.session.grading import grade
@@ -51,7 +51,7 @@ def test_an_appeal_changes_one_student(marked, index):
     after = [(a.score, a.feedback) for a in grade(question).grades.answers]
     assert [i for i, pair in enumerate(after) if pair != before[i]] == [index]
     assert "alone" in str(students.reason(question, index))
-    changed = [task.index for task in queue.next_up(question, 20) if task.why == "changed_member"]
+    changed = [task.index for _, task in exam.next_up(marked, 20) if task.why == "changed_member"]
     assert changed == [index] * (index != 8)
 
 
@@ -61,11 +61,11 @@ def test_a_conflict_is_asked_once(open_file, tmp_path):
         lambda q, t: marks.give_many(q, t.rivals, 1),
         lambda q, t: marks.keep_differing(q, t.index),
     ):
-        [question] = open_file(write_csv(tmp_path / "in.csv", rows), scale=SCALE).questions
-        [task] = queue.next_up(question, 50)
-        assert (task.why, task.rivals, queue.left(question)) == ("conflict", [0, 1], 1)
+        session = open_file(write_csv(tmp_path / "in.csv", rows), scale=SCALE)
+        [(question, task)] = exam.next_up(session, 50)
+        assert (task.why, task.rivals) == ("conflict", [0, 1])
         settle(question, task)
-        assert queue.next_up(question) == []
+        assert exam.next_up(session) == []
         question.store.path.unlink()
 
 
@@ -136,8 +136,8 @@ def test_a_spot_check_survives_other_marks_and_other_markers(open_file, seasons)
     drawn = spot.start(question, 6)
     others = (i for i in range(99) if not set(question.equals(i)) & {*drawn, *question.marks()})
     for done, index in enumerate(drawn):
-        [marker] = open_file(seasons).questions
-        assert [task.index for task in queue.next_up(marker, 9)] == drawn[done:]
+        [marker] = (session := open_file(seasons)).questions
+        assert [task.index for _, task in exam.next_up(session, 9)] == drawn[done:]
         marks.give(marker, index, truth[index])
         marks.give(marker, other := next(others), truth[other])
     assert grade(question).grades.spot_check.answer_count >= 6

@@ -2,7 +2,7 @@ import pytest
 
 from eshkol import Client
 from eshkol_marking.files.records import ReadOptions
-from eshkol_marking.session import marks, queue, reading
+from eshkol_marking.session import exam, marks, reading
 from eshkol_marking.session.grading import grade
 from eshkol_marking.wording import Refusal
 from reader.stub import Http, Stub
@@ -50,7 +50,7 @@ def test_each_wording_is_paid_for_once_and_no_name_is_sent(open_file, small, end
     assert (len(stub.answers), job.done, job.tokens > 0) == (6, 6, True)
     assert "Pupil" not in str(stub.requests)
     assert all(answer.needs_review for answer in grade(question).grades.answers[:8])  # a draft
-    assert all(task.blind for task in queue.next_up(question))
+    assert all(task.blind for _, task in exam.next_up(open_file(small)))
 
     write_csv(small, [*read_csv(small), {"id": "late", "name": "", "answer": "The moon."}])
     [question] = open_file(small, using=endpoint[1]).questions

@@ -1,6 +1,6 @@
 import pytest
 
-from eshkol_marking.session import feedback, groups, marks, queue, scheme
+from eshkol_marking.session import exam, feedback, groups, marks, scheme
 from eshkol_marking.session.exporting import write_output
 from eshkol_marking.session.grading import grade
 from eshkol_marking.session.scales import parse_scale
@@ -59,11 +59,11 @@ def ticked(open_file, small):
     return question
 
 
-def test_a_new_item_is_unknown_and_comes_back_alone(ticked):
+def test_a_new_item_is_unknown_and_comes_back_alone(ticked, open_file, small):
     feedback.set_profile(ticked, ["light"], "What does the tilt do?")
     scheme.set_rubric(ticked, [("tilt", 1), ("light", 1), ("summer", 1)])
     assert all(grade(ticked).grades.answers[index].needs_review for index in (0, 1, 4))
-    tasks = [task for task in queue.next_up(ticked, 20) if task.why == "unjudged"]
+    tasks = [task for _, task in exam.next_up(open_file(small), 20) if task.why == "unjudged"]
     assert sorted((task.index, task.items) for task in tasks) == [
         (i, ["summer"]) for i in (0, 1, 4)
     ]

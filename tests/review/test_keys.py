@@ -94,7 +94,7 @@ def test_every_item_has_a_key_and_a_long_answer_is_shown_whole(start, visit, tmp
         ]
 
         page.click("#tab-exam")
-        expect(page.locator("li.question .tag")).to_have_text(["✓ Done", re.compile("left")])
+        expect(page.locator("li.question .tag")).to_have_text(["✓ Done", "Mark"])
 
         page.goto(review.at("answers"))
         line = page.locator(".picks .answer").first

@@ -38,11 +38,15 @@ class Marking:
         scales.Carry | None, Option(help="How marks pass to a new scale or rubric.")
     ] = None
     target: Annotated[
-        float | None, Option(help="Flag what to read for this share of scores to be yours, as 0.9.")
+        float | None, Option(help="The share of scores that are to be yours; 0.9 by default.")
     ] = None
     at_least: Annotated[
-        bool, Option("--at-least", help="Reach --target nine times in ten, not on average.")
-    ] = False
+        bool | None,
+        Option(
+            "--at-least/--on-average",
+            help="Reach the target nine times in ten (the default), or only on average.",
+        ),
+    ] = None
     prompt: Annotated[str, Option(help="The question's wording, if the file lacks it.")] = ""
     model_answer: Annotated[
         list[str] | None, Option(help="An answer that earns full credit. Repeatable.")
@@ -101,8 +105,6 @@ class Marking:
         target = self.target / 100 if self.target and 50 <= self.target <= 100 else self.target
         if target is not None and not 0 < target <= 1:
             raise InputError(f"--target must be a share, such as 0.9, and is {target:g}")
-        if self.at_least and not target:
-            raise InputError("--at-least needs --target")
         if self.rename_item and not (self.rubric and all("=" in pair for pair in self.rename_item)):
             raise InputError("--rename-item takes OLD=NEW, and needs the new --rubric")
         pairs = (pair.partition("=") for pair in self.rename_item or ())
@@ -131,7 +133,7 @@ class Totalling:
     boundaries: Annotated[
         str | None,
         Option(
-            help="The totals that matter, as 55,80; or none. Only what bears on them is read.",
+            help="The pass mark, or where each band begins, as 55,80; or none.",
             metavar="TOTALS",
         ),
     ] = None
@@ -141,6 +143,13 @@ class Totalling:
     read_failing: Annotated[
         bool, Option("--read-failing", help="Nobody fails on an answer that no person has read.")
     ] = False
+    sides_only: Annotated[
+        bool | None,
+        Option(
+            "--sides-only/--totals",
+            help="Settle and return only each student's band, for fewer marks; or the totals.",
+        ),
+    ] = None
     weight: Annotated[
         list[str] | None,
         Option(
@@ -190,6 +199,7 @@ class Totalling:
                 boundaries=boundaries,
                 within=self.within if clears or self.within is not None else session.work().within,
                 read_failing=self.read_failing or (False if clears else None),
+                sides_only=bool(self.sides_only) if clears else self.sides_only,
                 create=False,
             )
         for notice in exam.notices(session):

@@ -7,10 +7,11 @@ from eshkol.results import Grades, Group, Interval, Notice, Profiles
 from eshkol_cli.console import say, shorten, table, worded
 from eshkol_marking.files.cells import counted
 from eshkol_marking.files.records import Row
-from eshkol_marking.session import exam, exporting, queue, releases, spot
+from eshkol_marking.session import exam, exporting, releases, spot
 from eshkol_marking.session.grading import grade, named
 from eshkol_marking.session.question import OpenQuestion, name_on
 from eshkol_marking.session.session import Session
+from eshkol_marking.store.record import TARGET
 
 _SOURCES = {
     "teacher": "marked by you",
@@ -32,7 +33,7 @@ _REASONS = {
     "instruction": "with an instruction to the marker",
     "above_marks": "rated far above what your marks suggest",
     "unsupported": "unlike any marked answer",
-    "small_difference": "unlike a marked answer in a case, sign or number",
+    "small_difference": "nearly copying a marked answer, with a difference that may matter",
     "attachment": "with an attachment",
     "rewritten": "changed since it was marked or released",
 }
@@ -59,38 +60,39 @@ def reasons(found: Iterable[str]) -> str:
 
 def status(session: Session, question: OpenQuestion) -> str:
     marked, found = f"{len(question.marks())} marked.", grade(question)
-    if exam.has_aim(session):
-        doubts = sum(not total.settled for total in exam.totals(session).values())
-        left = f"About {exam.left(session)} left to read in the exam."
-        return f"{marked} {counted(doubts, 'student')} in doubt. {left}"
-    if not found or not any(answer.source == "predicted" for answer in found.grades.answers):
-        return f"{marked} No score is predicted{'' if found else ' yet'}."
-    return (
-        f"{marked} Expected agreement {interval(found.grades.overall_agreement)}. "
-        f"About {queue.left(question)} left to read."
-    )
+    now = exam.standing(session)
+    doubts = sum(not exam.is_settled(now, student) for student in now.students)
+    left = f"About {exam.left(session)} left to read{' in the exam' * (len(now.graded) > 1)}."
+    if found and not now.sides_only and any(a.source == "predicted" for a in found.grades.answers):
+        marked += f" Expected agreement {interval(found.grades.overall_agreement)}."
+    return f"{marked} {counted(doubts, 'student')} in doubt. {left}"
 
 
 def show(session: Session, to_mark: Mapping[str, Sequence[int]]) -> None:
+    now = exam.standing(session)
     for question in exam.to_mark(session):
         title(question)
         if not (found := grade(question)):
             flagged = counted(len(to_mark[question.name]), "answer")
             say(f"No marks yet, so no scores. Flagged {flagged} to mark first.")
             continue
-        show_grades(question, found.grades, exam.has_aim(session))
+        show_grades(question, found.grades, now.sides_only)
         if found.profiles:
             show_profiles(found.profiles)
     if len(session.questions) > 1 or exam.has_aim(session):
         show_totals(session)
+    if left := exam.left(session):
+        say(f"\nAbout {counted(left, 'more mark')} would settle every student.", "yellow")
+    else:
+        say(f"\nDone. {worded(exam.risk(now))}", "green")
 
 
 def show_totals(session: Session) -> None:
-    totals = [t for t in exporting.totals(exam.standing(session)) if t.score is not None]
+    now = exam.standing(session)
+    totals = [t for t in exporting.totals(now) if t.score is not None]
     if not totals:
         return
-    held = sum(bool(total.held) for total in totals)
-    boundaries = session.work().boundaries if exam.has_aim(session) else []
+    settled, boundaries = sum(exam.is_settled(now, t.student) for t in totals), now.boundaries
     is_set = None not in exam.maxima(session).values()
     top = f", out of {exporting.maximum(session):g}" if is_set else ""
     say(f"\nTotals{top}", "bold")
@@ -98,18 +100,18 @@ def show_totals(session: Session) -> None:
         rows = [
             [
                 t.student.name or t.student.id,
-                f"{t.score:g}",
+                f"{'about ' * (now.sides_only and t.low != t.high)}{t.score:g}",
                 f"{t.low:g} to {t.high:g}" * (t.low != t.high),
-                _HELD.get(t.held) or _band(t.score or 0, boundaries),
+                _band(t.score or 0, boundaries)
+                if exam.is_settled(now, t.student)
+                else _HELD.get(t.held, "released, in doubt"),
             ]
             for t in totals
         ]
         table(["Student", "Total", "Likely", "Result"], rows)
-    say(f"{counted(len(totals), 'student')}, {len(totals) - held} settled.{' Done.' * (not held)}")
+    say(f"{counted(len(totals), 'student')}, {settled} settled.")
     for boundary in boundaries:
         say(f"{sum((t.score or 0) >= boundary for t in totals)} have {boundary:g} or more.")
-    if held and exam.has_aim(session):
-        say(f"About {exam.left(session)} more marks would settle the rest.", "yellow")
 
 
 def _band(total: float, boundaries: Sequence[float]) -> str:
@@ -137,13 +139,13 @@ def show_release(session: Session) -> None:
         say(f"  Question {shorten(row.question, 40)}, {name_on(row)}: {what}")
 
 
-def show_grades(question: OpenQuestion, grades: Grades, by_totals: bool) -> None:
-    """Where totals decide what is read, an uncertain score alone is no reason to read it."""
+def show_grades(question: OpenQuestion, grades: Grades, sides_only: bool) -> None:
+    """Where only sides matter, an uncertain score alone is no reason to read it."""
     sources: Counter[str] = Counter(answer.source for answer in grades.answers)
     say(", ".join(f"{sources[s]} {words}" for s, words in _SOURCES.items() if sources[s]) + ".")
     if sources["predicted"]:
         say(f"You would agree with about {interval(grades.expected_agreement)} of those predicted.")
-    if sources["predicted"] and not by_totals:
+    if sources["predicted"] and not sides_only:
         given = Counter(answer.score for answer in grades.answers)
         say()
         table(
@@ -172,15 +174,13 @@ def show_grades(question: OpenQuestion, grades: Grades, by_totals: bool) -> None
     if verdict := spot.verdict(question):
         say(worded(verdict))
     flags = [answer.review_reasons[-1] for answer in grades.answers if answer.needs_review]
-    found = Counter(why for why in flags if not (by_totals and why == "uncertain"))
+    found = Counter(why for why in flags if not (sides_only and why == "uncertain"))
     work = question.work()
-    aim = f"{'at least ' * work.at_least}{work.target:.0%}" if work.target and not by_totals else ""
+    aim = f"{'at least ' * work.at_least}{work.target or TARGET:.0%}" * (not sides_only)
     if found:
         causes = ", ".join(f"{n} {reasons([why])}" for why, n in found.most_common())
         reach = f" to reach {aim} agreement" if aim else ""
         say(f"Read {counted(found.total(), 'flagged answer')}{reach}: {causes}.", "yellow")
-    elif sources["predicted"] and not by_totals and not queue.left(question):
-        say(f"Done: about {interval(grades.overall_agreement)} of all scores are yours.")
     if reached := sum(bool(answer.feedback) for answer in grades.answers):
         say(f"Your feedback reaches {counted(reached, 'student')}.")
     show_notices(question, grades.notices)

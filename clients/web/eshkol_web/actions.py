@@ -21,7 +21,6 @@ from eshkol_marking.session import (
 )
 from eshkol_marking.wording import Notice, Refusal
 from eshkol_web.call import Call, Data, checked
-from eshkol_web.views.results import default_item
 from eshkol_web.views.state import state
 
 _FUNCTIONS: list[Callable[..., object]] = [
@@ -74,7 +73,7 @@ def export(
             path,
             format,
             item=item or None,
-            default_item=default_item(call),
+            default_item=exporting.default_title(session, call.language),
             release=True,
             changes_only=changes_only,
             **wishes,

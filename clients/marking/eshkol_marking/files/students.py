@@ -33,6 +33,7 @@ class Total:
     high: float | None = None
     held: str = ""  # why it is not to be sent: unscored, needs_review, in_doubt or unchanged
     feedback: str = ""
+    band: int | None = None  # where only that is settled, and the total is rough
 
 
 def students_of(source: ClassFile) -> list[Student]:

@@ -144,6 +144,8 @@ def _students(totals: Sequence[Total], outcomes: Sequence[Outcome]) -> list[Reco
             record[SCORE_ON + question_label(name)] = _number(score)
         sums = (_number(n and round(n, 5)) for n in (total.score, total.low, total.high))
         status = "ready" if total.held in ("", "unchanged") else total.held
+        if total.band is not None:
+            record["band"], status = total.band, status.replace("ready", "only_band_ready")
         records.append(
             record | dict(zip(TOTAL_COLUMNS, (*sums, status, total.feedback), strict=True))
         )

@@ -14,7 +14,7 @@ from eshkol_marking.files.gradebook import LeftOut
 from eshkol_marking.files.records import ClassFile, WouldOverwrite
 from eshkol_marking.files.students import Student
 from eshkol_marking.reports.overview import Data, overview
-from eshkol_marking.session import exam, exporting, spot
+from eshkol_marking.session import exam, exporting, feedback, spot
 from eshkol_marking.session.grading import grade, grade_all
 from eshkol_marking.session.question import OpenQuestion
 from eshkol_marking.session.session import Session
@@ -50,26 +50,36 @@ def write_feedback(
     overwrite: bool,
 ) -> list[LeftOut]:
     """A sheet for each student whose total is ready. Returns the others."""
-    totals, maxima = (
-        exporting.totals(exam.standing(session), include_unreviewed),
-        exam.maxima(session),
-    )
+    now, maxima = exam.standing(session), exam.maxima(session)
+    totals = exporting.totals(now, include_unreviewed)
     exporting.maximum(session)  # it refuses a scale that was only guessed
     counted = [question for question in session.questions if question.name in maxima]
     students = [
         (
             total,
             sum(maxima.get(name) or 0 for name in total.student.rows),
-            [_answer(session, q, total.student) for q in counted if q.name in total.student.rows],
+            [
+                _answer(session, now, q, total.student)
+                for q in counted
+                if q.name in total.student.rows
+            ],
         )
         for total in totals
         if not total.held
     ]
-    _write(path, session, "feedback", language or _language(session), overwrite, students=students)
+    _write(
+        path,
+        session,
+        "feedback",
+        language or _language(session),
+        overwrite,
+        students=students,
+        boundaries=now.boundaries,
+    )
     return [LeftOut(total.student, total.held) for total in totals if total.held]
 
 
-def _answer(session: Session, question: OpenQuestion, student: Student) -> Data:
+def _answer(session: Session, now: exam.Standing, question: OpenQuestion, student: Student) -> Data:
     row, weight = student.rows[question.name], session.work().weights.get(question.name, 1)
     found = {
         "question": question.name,
@@ -80,8 +90,9 @@ def _answer(session: Session, question: OpenQuestion, student: Student) -> Data:
     if exam.is_lms_counted(session, question) or not (grading := grade(question)):
         top = session.source.lms_points[question.name].maximum or question.scale()[-1]
         return found | {"score": row.lms_points or 0, "top": top, "feedback": ""}
-    answer = grading.grades.answers[question.index_of(row)]
-    return found | {"score": answer.score, "top": question.scale()[-1], "feedback": answer.feedback}
+    index = question.index_of(row)
+    answer, text = grading.grades.answers[index], feedback.returned(now, question, index)
+    return found | {"score": answer.score, "top": question.scale()[-1], "feedback": text}
 
 
 def _language(session: Session) -> str:

@@ -27,7 +27,8 @@ class Standing:
     saved: Work
     students: list[Student]
     graded: list[tuple[OpenQuestion, Grading | None]]  # the questions that she marks
-    has_aim: bool
+    boundaries: list[float]
+    sides_only: bool
     exam: Exam
     results: ExamGrades  # its totals are by each student's key
     rewritten: set[str]  # the keys of those with an answer that needs her again
@@ -39,6 +40,7 @@ def configure(
     boundaries: Sequence[float] | None = None,
     within: float | None = _KEEP,
     read_failing: bool | None = None,
+    sides_only: bool | None = None,
     weights: Mapping[str, float] | None = None,
     lms_counted: Mapping[str, bool] | None = None,
     grade_item: str | None = None,
@@ -70,16 +72,20 @@ def configure(
             work.aimed_out_of = _top(session)
         if read_failing is not None:
             work.read_failing = read_failing
+        if sides_only is not None:
+            work.sides_only = sides_only
         if grade_item is not None:
             work.grade_item = typed(grade_item)
         work.weights |= weights or {}
         work.lms_counted |= lms_counted or {}
         if work.read_failing and not work.boundaries:
             raise Refusal("no_pass_mark")
+        if work.sides_only and not work.boundaries:
+            raise Refusal("no_sides")
 
 
 def has_aim(session: Session) -> bool:
-    """Whether totals decide what is read. Otherwise each question's own target does."""
+    """Whether she has said what matters in the totals of the questions that are open."""
     aimed_at = set(session.work().aimed_at)
     return bool(aimed_at) and aimed_at <= {question.name for question in session.questions}
 
@@ -157,10 +163,12 @@ def standing(session: Session) -> Standing:
                 question.name, 1
             )
     aims = has_aim(session)
+    boundaries, sides_only = work.boundaries if aims else [], work.sides_only and aims
     exam = session.connection.client.exam(
         [grading.sent if grading else sending.send(q, saved) for q, grading in graded],
         [[keys[q.name, row.id] for row in q.rows] for q in questions],
-        boundaries=work.boundaries if aims else (),
+        boundaries=boundaries,
+        sides_only=sides_only,
         within=work.within if aims else None,
         read_failures=work.read_failing and aims,
         weights=[work.weights.get(question.name, 1) for question in questions],
@@ -168,7 +176,7 @@ def standing(session: Session) -> Standing:
     )
     rewritten = {keys[q.name, q.rows[index].id] for q in questions for index in q.rewritten(saved)}
     results = exam.grade(grades=_grades(graded))
-    return Standing(saved, students, graded, aims, exam, results, rewritten)
+    return Standing(saved, students, graded, boundaries, sides_only, exam, results, rewritten)
 
 
 def totals(session: Session) -> Mapping[Any, Total]:
@@ -186,22 +194,33 @@ def next_up(
 
     `skipped` has answers, by question and index, and `passed` whole questions.
     """
-    questions, aims = to_mark(session), has_aim(session)
-    closed = [[index for name, index in skipped if name == q.name] for q in questions]
-    for place, question in enumerate(questions):
-        if question.name in passed:
-            closed[place] = list(range(len(question.rows)))
-        elif tasks := (queue.waiting if aims else queue.next_up)(question, count, closed[place]):
-            return [(question, task) for task in tasks]
-    if not aims:
-        return []
-    now = standing(session)
-    exclude = [(place, index) for place, indexes in enumerate(closed) for index in indexes]
+    return _next_up(standing(session), count, skipped, passed)
+
+
+def _next_up(
+    now: Standing, count: int, skipped: Sequence[tuple[str, int]], passed: Collection[str]
+) -> list[tuple[OpenQuestion, queue.Task]]:
+    exclude = []
+    for place, (question, grading) in enumerate(now.graded):
+        closed = [index for name, index in skipped if name == question.name]
+        if question.name not in passed:
+            tasks = queue.waiting(question, count, closed)
+            tasks = tasks or queue.left_open(question, grading, closed)[:count]
+            if question.setup.plan.budget and not tasks:  # she has said how many she will mark
+                tasks = [queue.Task(i, "suggested") for i in queue.suggest(question, count, closed)]
+            if tasks:
+                return [(question, task) for task in tasks]
+        if question.name in passed or question.setup.plan.budget:
+            closed = list(range(len(question.rows)))
+        exclude += [(place, index) for index in closed]
     while chosen := now.exam.suggest(count, exclude=exclude, grades=_grades(now.graded)):
-        place = chosen[0][0]
-        tasks = [queue.task(*now.graded[place], index) for _, index in chosen]
-        if fresh := {task.index: task for task in tasks if task.index not in closed[place]}:
-            return [(now.graded[place][0], task) for task in fresh.values()]
+        question, grading = now.graded[chosen[0][0]]
+        tasks = [queue.task(question, grading, index) for _, index in chosen]
+        if fresh := {t.index: t for t in tasks if (question.name, t.index) not in skipped}:
+            for task in fresh.values():
+                purpose = "suggested" if task.blind else "teacher_choice"
+                question.purposes.setdefault(task.index, purpose)
+            return [(question, task) for task in fresh.values()]
         exclude += chosen  # they lead to a task that she has skipped
     return []
 
@@ -212,6 +231,8 @@ def to_number(session: Session, count: int) -> dict[str, list[int]]:
 
     def of(question: OpenQuestion) -> list[int]:
         others = set(names) - {question.name}
+        if not grade(question):  # each round costs her a trip to the spreadsheet
+            return queue.suggest(question, count)
         tasks = next_up(session, max(count, len(queue.drawn(question))), passed=others)
         return [task.index for _, task in tasks]
 
@@ -220,11 +241,41 @@ def to_number(session: Session, count: int) -> dict[str, list[int]]:
 
 def left(session: Session) -> int:
     """About how many tasks the queue has still to give."""
-    if has_aim(session):
-        waiting = sum(len(queue.waiting(q, len(q.rows))) for q in to_mark(session))
-        unjudged = sum(map(queue.unjudged, to_mark(session)))
-        return max(standing(session).results.remaining_marks, unjudged) + waiting
-    return sum(side_by_side(queue.left, to_mark(session)))
+    waiting = sum(len(queue.waiting(q, len(q.rows))) for q in to_mark(session))
+    unjudged = sum(map(queue.unjudged, to_mark(session)))
+    return max(standing(session).results.remaining_marks, unjudged) + waiting
+
+
+def left_in(now: Standing, question: OpenQuestion) -> int | None:
+    """The same for one question; None where some are left, and there is no telling how many."""
+    others = [other.name for other, _ in now.graded if other is not question]
+    if not _next_up(now, 1, (), others):
+        return 0
+    grading, waiting = grade(question), len(queue.waiting(question, len(question.rows)))
+    if not others:
+        return max(now.results.remaining_marks + waiting, queue.unjudged(question), 1)
+    if now.sides_only or not grading:
+        return None
+    return max(grading.grades.remaining_marks, waiting + queue.unjudged(question)) or None
+
+
+def is_settled(now: Standing, student: Student) -> bool:
+    return now.results.totals[student.key].settled and student.key not in now.rewritten
+
+
+def risk(now: Standing) -> Notice:
+    """What may still be wrong, for when she is done."""
+    differing, wrong = now.results.expected_differing, now.results.expected_wrong
+    scores = sum(len(question.rows) for question, _ in now.graded)
+    code = "risk_scores" if round(differing) else "risk_few_scores"
+    parts = [Notice(code, count=round(differing), all=scores)]
+    if now.boundaries and wrong >= 1:
+        parts.append(Notice("risk_sides", count=round(wrong)))
+    elif now.boundaries:
+        parts.append(Notice("risk_few_sides", chance=max(wrong, 0.01)))
+    if now.sides_only:
+        parts.append(Notice("risk_rough"))
+    return Notice("risk", parts=parts)
 
 
 def _top(session: Session) -> float | None:

@@ -9,13 +9,13 @@ from eshkol_marking.files import gradebook
 from eshkol_marking.files.records import MARKS_FILE_COLUMN, ClassFile, Outcome
 from eshkol_marking.files.students import Total, joined_feedback, students_of
 from eshkol_marking.files.writer import write_outcomes
-from eshkol_marking.session import exam, releases
+from eshkol_marking.session import exam, feedback, releases
 from eshkol_marking.session.connection import sent_id
 from eshkol_marking.session.grading import Grading, grade
 from eshkol_marking.session.question import OpenQuestion
 from eshkol_marking.session.session import Session
 from eshkol_marking.store.record import Gradebook
-from eshkol_marking.wording import Refusal
+from eshkol_marking.wording import Notice, Refusal, word
 
 
 def default_path(source: ClassFile, kind: str) -> Path:
@@ -34,10 +34,6 @@ def write_output(
 ) -> None:
     """`to_mark` has, by question, the answers to number in the `mark_next` column."""
     now = exam.standing(session)
-    settled = set()
-    for student in now.students if now.has_aim else ():
-        if now.results.totals[student.key].settled:
-            settled |= {(name, row.id) for name, row in student.rows.items()}
     rows = []
     for question in session.questions:
         found = unscored(question, path)
@@ -47,13 +43,7 @@ def write_output(
             found = _scored(
                 question, found, grade(question, now.saved), to_mark.get(question.name, ())
             )
-        # An uncertain score that cannot move its student's result needs no reading.
-        rows.append(
-            [
-                replace(o, needs_review=False) if (o.row.question, o.row.id) in settled else o
-                for o in found
-            ]
-        )
+        rows.append(found)
     outcomes = in_file_order(session.source, rows)
     write_outcomes(path, outcomes, session.source, totals=totals(now), overwrite=overwrite)
 
@@ -75,8 +65,11 @@ def write_gradebook(
     `changes_only` keeps those whom that release changes, or else those whom the last one did.
     An `item` is remembered as the column's name, and a `default_item` while the maximum stays.
     """
-    now, most = exam.standing(session), maximum(session)
+    now = exam.standing(session)
+    most = len(now.boundaries) if now.sides_only else maximum(session)
     given = totals(now, include_unreviewed)
+    if now.sides_only:
+        given = [Total(t.student, t.band, held=t.held, feedback=t.feedback) for t in given]
     ready = [total.student for total in given if not total.held]
     made = releases.prepare(now, ready) if release or changes_only else None
     if changes_only:
@@ -86,7 +79,12 @@ def write_gradebook(
         given = [
             t if t.held or t.student.key in moved else replace(t, held="unchanged") for t in given
         ]
-    title = item or known_item(session) or default_item
+    title = item or known_item(session) or default_item or default_title(session)
+    if any(
+        g.item == title and g.sides_only != now.sides_only
+        for g in session.work().gradebooks.values()
+    ):
+        raise Refusal("item_taken", item=title)
     # Feedback that she has taken back must be cleared in the LMS too.
     results = (q.answers for old in releases.listed(session) for q in old.questions.values())
     had = any(result.feedback for answers in results for result in answers.values())
@@ -99,9 +97,10 @@ def write_gradebook(
         releases.commit(session, made)
     if session.store.path.exists():
         with session.note() as work:
-            work.grade_item = item or work.grade_item
+            if item and not now.sides_only:
+                work.grade_item = item
             if work.releases:
-                taken = Gradebook(item=written.title, out_of=most)
+                taken = Gradebook(item=written.title, out_of=most, sides_only=now.sides_only)
                 work.gradebooks[str(len(work.releases))] = taken
     return written
 
@@ -109,8 +108,30 @@ def write_gradebook(
 def known_item(session: Session) -> str:
     """The column's name so far. Under another, an LMS would make a second column."""
     work = session.work()
-    last = [work.gradebooks[number] for number in sorted(work.gradebooks, key=int)[-1:]]
-    return work.grade_item or next((g.item for g in last if g.out_of == maximum(session)), "")
+    books = [work.gradebooks[number] for number in sorted(work.gradebooks, key=int)]
+    is_sides = work.sides_only and exam.has_aim(session)
+    most = len(work.boundaries) if is_sides else maximum(session)
+    last = [book for book in books if book.sides_only == is_sides][-1:]
+    chosen = "" if is_sides else work.grade_item
+    return chosen or next((book.item for book in last if book.out_of == most), "")
+
+
+def default_title(session: Session, language: str = "en") -> str:
+    """A name for a new column. The bands' is never the totals'."""
+    work = session.work()
+    if language == "en":
+        title = gradebook.default_title(session.source, maximum(session))
+    else:
+        fields = {"count": len(session.questions), "maximum": maximum(session)}
+        title = word(Notice("grade_item", **fields), language)
+    if work.sides_only and exam.has_aim(session):
+        return word(
+            Notice(
+                "band_item", title=title, boundaries=" ".join(f"{b:g}" for b in work.boundaries)
+            ),
+            language,
+        )
+    return title
 
 
 def totals(now: exam.Standing, include_unreviewed: bool = False) -> list[Total]:
@@ -122,11 +143,12 @@ def totals(now: exam.Standing, include_unreviewed: bool = False) -> list[Total]:
             releases.held(now, student, include_unreviewed),
         )
         texts = {
-            q.name: grading.grades.answers[q.index_of(student.rows[q.name])].feedback
+            q.name: feedback.returned(now, q, q.index_of(student.rows[q.name]))
             for q, grading in now.graded
             if grading and q.name in student.rows
         }
         known = Total(student, total.score, total.low, total.high, held, joined_feedback(texts))
+        known = replace(known, band=total.band if now.sides_only else None)
         found.append(Total(student, None, held=held) if held == "unscored" else known)
     return found
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from eshkol_marking.session.acting import typed
+from eshkol_marking.session.exam import Standing
 from eshkol_marking.session.grading import grade
 from eshkol_marking.session.marks import points, put_comment
 from eshkol_marking.session.question import OpenQuestion
@@ -78,6 +79,15 @@ def of(question: OpenQuestion, index: int) -> str:
         if grading
         else question.work().comments.get(answer, "")
     )
+
+
+def returned(now: Standing, question: OpenQuestion, index: int) -> str:
+    """The same, less whatever rests on a score that only had to settle a side."""
+    grading, work, answer = grade(question), question.work(), question.references[index]
+    if not (now.sides_only and grading and grading.grades.answers[index].source == "predicted"):
+        return of(question, index)
+    chosen = (group.feedback for group in work.groups.values() if answer in group.members)
+    return "\n\n".join(dict.fromkeys(filter(None, [work.comments.get(answer), *chosen])))
 
 
 def _readers(

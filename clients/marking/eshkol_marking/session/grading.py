@@ -64,8 +64,8 @@ def latest(question: OpenQuestion) -> Grading | None:
 
 
 def settings(question: OpenQuestion, work: QuestionWork) -> dict[str, Any]:
-    at_least = {"at_least": True} if work.at_least else {}
-    return {"target": work.target, "group_count": question.setup.group_count, **at_least}
+    count = question.setup.group_count
+    return {"target": work.target, "at_least": work.at_least, "group_count": count}
 
 
 def grade_all(
@@ -102,4 +102,4 @@ def named(question: OpenQuestion, notice: results.Notice) -> Notice:
 def _inputs(saved: Work, name: str) -> tuple[object, ...]:
     work = saved.of(name)
     given = [value for field, value in work if field not in _ASIDE]
-    return (*given, list(work.rubric or ()), saved.exam.releases)
+    return (*given, list(work.rubric or ()), saved.exam.holding())

@@ -38,7 +38,7 @@ def settings(earlier: Earlier, work: QuestionWork) -> None:
     if not work.levels():
         work.scale, work.rubric = old.scale, old.rubric
     if not work.target:
-        work.target, work.at_least = old.target, old.at_least
+        work.target, work.at_least = old.target, work.at_least and old.at_least
     work.guide, work.prompt = work.guide or old.guide, work.prompt or old.prompt
     texts = {item: text for item, text in old.item_feedback.items() if item in (work.rubric or ())}
     work.item_feedback = texts | work.item_feedback

@@ -36,7 +36,7 @@ class Setup:
     scale: list[float] | None = None
     rubric: dict[str, float] | None = None
     target: float | None = None
-    at_least: bool = False  # counts only with a target
+    at_least: bool | None = None
     prompt: str = ""
     guide: str = ""
     renamed: Mapping[str, str] = field(default_factory=dict)  # rubric items, from old to new
@@ -51,7 +51,9 @@ class Setup:
 
     def later(self) -> "Setup":
         """For opening the work again. The first six are saved by then, and may have changed."""
-        return replace(self, scale=None, rubric=None, target=None, prompt="", guide="")
+        return replace(
+            self, scale=None, rubric=None, target=None, at_least=None, prompt="", guide=""
+        )
 
 
 def name_on(row: Row) -> str:

@@ -1,4 +1,4 @@
-"""One question's queue: what to put before the teacher next, and how much is left."""
+"""What there is to do about each answer that the queue brings up."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -13,7 +13,8 @@ Why = Literal["spot_check", "suggested", "flagged", "conflict", "unjudged", "cha
 
 # Doubts that any answer may raise before the grader has learned much.
 _EARLY = {"uncertain", "draft", "unsupported", "keywords"}
-_OPENED = {"conflict", "unjudged"}
+_OPENED = {"conflict", "unjudged", "feedback"}
+_PLAIN = ("suggested", "flagged")
 _NEAREST = 8
 _FIRST_MARKS = 10  # about what a question takes before its scores say anything
 
@@ -35,32 +36,6 @@ class Task:
     @property
     def spot_check(self) -> bool:
         return self.why == "spot_check"
-
-
-def next_up(question: OpenQuestion, count: int = 5, skipped: Sequence[int] = ()) -> list[Task]:
-    """What is waiting, and then the grader's queue. None means that she is done."""
-    if tasks := waiting(question, count, skipped):
-        return tasks
-    grading = grade(question)
-    if question.setup.plan.budget or not grading:
-        return [Task(index, "suggested") for index in suggest(question, count, skipped)]
-    closed = {question.keys[index] for index in skipped}
-    found: dict[int, Task] = {}
-    answers = grading.grades.answers
-    # What her own changes have left open is quick to settle, and every prediction rests on it.
-    for index in sorted(
-        grading.grades.queue, key=lambda i: _OPENED.isdisjoint(answers[i].review_reasons)
-    ):
-        one = task(question, grading, index)
-        is_own = one.why == "changed_member" or not question.keys[index]
-        if one.index not in skipped and (is_own or question.keys[index] not in closed):
-            found.setdefault(one.index, one)
-            question.purposes.setdefault(index, "suggested" if one.blind else "teacher_choice")
-        if len(found) == count:
-            break
-    if not found and any(notice.kind == "few_marks" for notice in grading.grades.notices):
-        return [Task(index, "suggested") for index in suggest(question, count, skipped)]
-    return list(found.values())
 
 
 def alike(question: OpenQuestion, index: int, count: int = 20) -> list[int]:
@@ -101,6 +76,20 @@ def waiting(question: OpenQuestion, count: int, skipped: Sequence[int] = ()) -> 
     return [task for task in tasks if task.index not in skipped][:count]
 
 
+def left_open(
+    question: OpenQuestion, grading: Grading | None, skipped: Sequence[int]
+) -> list[Task]:
+    """Of what is flagged, that which her own changes left open. It is quick, so it comes first."""
+    answers = grading.grades.answers if grading else []
+    flagged = (i for i, a in enumerate(answers) if _OPENED.intersection(a.review_reasons))
+    found = {
+        one.index: one
+        for one in (task(question, grading, index) for index in flagged)
+        if one.why != "changed_member" or answers[one.index].source != "predicted"
+    }
+    return [t for t in found.values() if t.why not in _PLAIN and t.index not in skipped]
+
+
 def drawn(question: OpenQuestion) -> list[int]:
     """The answers of the spot check that have still to be marked."""
     work = question.work()
@@ -124,16 +113,6 @@ def is_open(question: OpenQuestion, task: Task) -> bool:
         return all(key in kept and answer in kept[key].members for key in task.groups)
     equals = [] if task.why == "flagged" else question.equals(task.index)
     return not own and not any(i in marks and not marks[i].alone for i in equals)
-
-
-def left(question: OpenQuestion) -> int:
-    """About how many tasks the queue has still to give."""
-    if grading := grade(question):
-        certain = len(waiting(question, len(question.rows))) + unjudged(question)
-        return max(grading.grades.remaining_marks, certain)
-    # On the public data she ends up reading about half.
-    wordings = len(set(question.keys) - {""})
-    return min(wordings, max(_FIRST_MARKS, wordings // 2))
 
 
 def unjudged(question: OpenQuestion) -> int:

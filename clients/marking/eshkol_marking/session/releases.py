@@ -1,6 +1,6 @@
 """Results as students were given them. They move only when the teacher moves them."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass
 from datetime import datetime
 
@@ -46,47 +46,53 @@ def held(now: exam.Standing, student: Student, include_unreviewed: bool = False)
         return "needs_review"
     if include_unreviewed or now.results.totals[student.key].settled:
         return ""
-    was_released = any(
-        student.key in release.totals for release in now.saved.exam.releases.values()
-    )
+    was_released = any(student.key in release.totals for release in now.saved.exam.holding())
     is_held = all(answer.released or answer.source == "teacher" for answer in answers)
     is_reopened = any({"feedback", "unjudged"} & set(a.review_reasons) for a in answers)
     if was_released and is_held and not is_reopened:
         return ""
-    is_flagged = any(set(answer.review_reasons) - {"uncertain"} for answer in answers)
-    return "in_doubt" if now.has_aim and not is_flagged else "needs_review"
+    passing = {"uncertain"} if now.sides_only else set()
+    is_flagged = any(set(answer.review_reasons) - passing for answer in answers)
+    return "in_doubt" if not is_flagged else "needs_review"
+
+
+def result(now: exam.Standing, student: Student) -> float:
+    """What a gradebook gets: the total, or else the band's number."""
+    total = now.results.totals[student.key]
+    return float(total.band or 0) if now.sides_only else total.score
 
 
 def prepare(now: exam.Standing, students: Collection[Student]) -> Release | None:
     """The next release of these students, unsaved; None if nothing of theirs has changed."""
-    questions, totals, earlier = {}, now.results.totals, now.saved.exam.in_order()
+    questions, earlier = {}, now.saved.exam.in_order()
     for question, found in now.graded:
-        settled = {
-            question.index_of(student.rows[question.name]): totals[student.key].settled
-            for student in students
-            if question.name in student.rows
-        }
+        rows = (s.rows[question.name] for s in students if question.name in s.rows)
+        settled = [question.index_of(row) for row in rows]
         if found and settled and (given := _new_results(question, found, now.saved, settled)):
             questions[question.name] = given
-    known = _totals(earlier)
-    moved = {
-        s.key: totals[s.key].score for s in students if known.get(s.key) != totals[s.key].score
-    }
+    known = _totals(earlier, now.sides_only)
+    given_now = {s.key: result(now, s) for s in students}
+    moved = {key: total for key, total in given_now.items() if known.get(key) != total}
     if not questions and not moved:
         return None
     time = datetime.now().astimezone().isoformat(timespec="seconds")
-    return Release(number=len(earlier) + 1, time=time, questions=questions, totals=moved)
+    return Release(
+        number=len(earlier) + 1,
+        time=time,
+        questions=questions,
+        totals=moved,
+        sides_only=now.sides_only,
+    )
 
 
 def _new_results(
-    question: OpenQuestion, found: grading.Grading, saved: Work, settled: Mapping[int, bool]
+    question: OpenQuestion, found: grading.Grading, saved: Work, settled: Sequence[int]
 ) -> ReleasedQuestion | None:
-    """`settled` has the answers to release, each with whether its student's total is settled."""
     if not (scale := found.work.levels()):
         raise Refusal("scale_needed", question=question.name)
     answers, wanted = {}, set(question.named(settled))
     # A score that was carried to a new scale has changed for the student, if not for the grader.
-    for release in saved.exam.in_order():
+    for release in saved.exam.holding():
         if given := release.questions.get(question.name):
             carried = scheme.as_released(found.work, given)
             for answer in wanted & given.answers.keys():
@@ -94,12 +100,11 @@ def _new_results(
     results = {a: now for a, (was, now) in answers.items() if now and now.score != was.score}
     sent = sending.send(question, saved)
     sent.grade(**grading.settings(question, found.work))
-    for is_settled in set(settled.values()):
-        made = sent.release([i for i in settled if settled[i] == is_settled], settled=is_settled)
-        for index, result in made.answers.items():
-            origin = result.feedback_from
-            fields = {"feedback_from": None if origin is None else question.references[origin]}
-            results[question.references[index]] = Released.model_validate(asdict(result) | fields)
+    made = sent.release(settled)
+    for index, one in made.answers.items():
+        origin = one.feedback_from
+        fields = {"feedback_from": None if origin is None else question.references[origin]}
+        results[question.references[index]] = Released.model_validate(asdict(one) | fields)
     if not results:
         return None
     items = list(found.work.rubric or ())
@@ -141,7 +146,7 @@ def changes(session: Session, made: Release) -> list[Change]:
 
 def moved_totals(session: Session, made: Release) -> dict[str, tuple[float, float]]:
     """By student's key, the total before and after, for those who had one."""
-    known = _totals(listed(session)[: made.number - 1])
+    known = _totals(listed(session)[: made.number - 1], made.sides_only)
     return {key: (known[key], total) for key, total in made.totals.items() if key in known}
 
 
@@ -194,8 +199,8 @@ def uphold(question: OpenQuestion, indexes: Sequence[int]) -> None:
         work.upheld |= {question.references[i]: score for i, _, score in doubts if i in indexes}
 
 
-def _totals(made: Sequence[Release]) -> dict[str, float]:
-    return {key: total for release in made for key, total in release.totals.items()}
+def _totals(made: Sequence[Release], sides_only: bool) -> dict[str, float]:
+    return {k: total for r in made if r.sides_only == sides_only for k, total in r.totals.items()}
 
 
 def _differs(before: Released | None, after: Released) -> bool:

@@ -35,12 +35,12 @@ def set_rubric(
         check_fit(question, work)
 
 
-def set_target(question: OpenQuestion, target: float | None, at_least: bool = False) -> None:
+def set_target(question: OpenQuestion, target: float | None, at_least: bool = True) -> None:
     """The share of all scores that are to be hers: on average, or `at_least` nine times in ten."""
     if target is not None and not 0 < target <= 1:
         raise Refusal("bad_target", target=target)
     with question.act("did_target") as work:
-        work.target, work.at_least = target, at_least and target is not None
+        work.target, work.at_least = target, at_least
 
 
 def change(

@@ -100,7 +100,7 @@ def _feedback(question: OpenQuestion, sent: Question, work: QuestionWork, lowest
 
 def _releases(question: OpenQuestion, sent: Question, saved: Work) -> None:
     work, index = saved.of(question.name), question.index
-    for release in saved.exam.in_order():
+    for release in saved.exam.holding():
         if not (given := release.questions.get(question.name)):
             continue
         answers = {}

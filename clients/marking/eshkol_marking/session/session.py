@@ -82,8 +82,8 @@ def _take_in(question: OpenQuestion, file_name: str) -> None:
         if setup.rubric and not setup.carry and (lost := sorted(ticked - set(setup.rubric))):
             raise Refusal("items_in_use", items=lost)
         scheme.change(work, setup.scale, setup.rubric, setup.carry, renamed)
-        if setup.target:
-            work.target, work.at_least = setup.target, setup.at_least
+        work.target = setup.target or work.target
+        work.at_least = work.at_least if setup.at_least is None else setup.at_least
         work.prompt = typed(setup.prompt, MAX_TEXT_CHARACTERS) or work.prompt
         work.guide = typed(setup.guide, MAX_TEXT_CHARACTERS) or work.guide
         if question.earlier:

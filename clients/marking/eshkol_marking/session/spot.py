@@ -4,6 +4,7 @@ from eshkol_marking.session import sending
 from eshkol_marking.session.grading import grade
 from eshkol_marking.session.question import OpenQuestion
 from eshkol_marking.session.queue import drawn as pending
+from eshkol_marking.store.record import TARGET
 from eshkol_marking.wording import Notice, Refusal
 
 __all__ = ["pending", "start", "stop", "verdict"]
@@ -33,9 +34,5 @@ def verdict(question: OpenQuestion) -> Notice | None:
     sample = Notice("spot_sample", **counts, low=check.agreement.low, high=check.agreement.high)
     if waiting := len(pending(question)):
         return Notice("spot_unfinished", sample=sample, count=waiting)
-    if not check.verdict:  # there is no target
-        expected = grading.grades.expected_agreement.estimate
-        code = "spot_below" if check.agreement.high < expected else "spot_measured"
-        return Notice(code, sample=sample, expected=expected)
     code = f"spot_{check.verdict}"
-    return Notice(code, sample=sample, target=grading.work.target, more=check.more_count)
+    return Notice(code, sample=sample, target=grading.work.target or TARGET, more=check.more_count)

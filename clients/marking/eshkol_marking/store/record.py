@@ -17,6 +17,7 @@ from eshkol_common.text import duplicate_key
 from eshkol_marking.files.records import Row
 
 VERSION = 2
+TARGET = 0.9  # where she has set none
 
 
 def wording(text: str) -> str:
@@ -161,7 +162,7 @@ class QuestionWork(Scope):
     rubric: dict[str, float] | None = None
     former: list[FormerScheme] = []
     target: float | None = None
-    at_least: bool = False
+    at_least: bool = True
     prompt: str = ""
     guide: str = ""
     marks: dict[str, Mark] = {}
@@ -214,22 +215,28 @@ class Release(_Entry):
     time: str
     questions: dict[str, ReleasedQuestion]
     totals: dict[str, float]  # by student's key, where new or changed
+    sides_only: bool = False  # then the totals are bands, and the scores are rough
 
 
 class Gradebook(_Entry):
     item: str
     out_of: float
+    sides_only: bool = False
 
 
 class ExamWork(Scope):
     ENTRIES = ("weights", "lms_counted", "releases")
-    SETTINGS = ("boundaries", "within", "aimed_at", "aimed_out_of", "read_failing", "grade_item")
+    SETTINGS = (
+        *("boundaries", "within", "aimed_at", "aimed_out_of"),
+        *("read_failing", "sides_only", "grade_item"),
+    )
 
     boundaries: list[float] = []
     within: float | None = None
     aimed_at: list[str] = []  # the questions whose total those two are about
     aimed_out_of: float | None = None  # and the most that they then added up to
     read_failing: bool = False
+    sides_only: bool = False
     weights: dict[str, float] = {}
     lms_counted: dict[str, bool] = {}
     grade_item: str = ""
@@ -238,6 +245,10 @@ class ExamWork(Scope):
 
     def in_order(self) -> list[Release]:
         return sorted(self.releases.values(), key=lambda release: release.number)
+
+    def holding(self) -> list[Release]:
+        """A release of bands alone holds nothing once she wants the totals."""
+        return [r for r in self.in_order() if self.sides_only or not r.sides_only]
 
 
 class Action(_Entry):

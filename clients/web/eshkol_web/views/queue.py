@@ -12,22 +12,19 @@ _ROUND = 5
 
 
 def next_up(call: Call, skipped: list[tuple[str, int]]) -> Data:
-    session, students = call.session, None
+    session, now = call.session, exam.standing(call.session)
     closed = [(call.find(key).name, index) for key, index in skipped]
-    if call.scope:
-        own = [index for name, index in closed if name == call.question.name]
-        tasks = [(call.question, task) for task in queue.next_up(call.question, _ROUND, own)]
-        left = queue.left(call.question)
-    else:
-        unset = [question.name for question in session.questions if not question.work().levels()]
-        tasks, left = exam.next_up(session, _ROUND, closed, unset), exam.left(session)
-        if exam.has_aim(session):
-            totals = exam.totals(session).values()
-            students = {"n": sum(total.settled for total in totals), "all": len(totals)}
+    wanted = [q for q in call.scope or session.questions if q.work().levels()]
+    passed = [q.name for q in session.questions if q not in wanted]
+    tasks = exam.next_up(session, _ROUND, closed, passed)
+    left, in_exam = exam.left_in(now, call.question) if call.scope else None, exam.left(session)
+    settled = sum(exam.is_settled(now, student) for student in now.students)
     return {
         "tasks": [_task(question, task) for question, task in tasks],
-        "left": max(left, len(tasks)) if tasks else 0,
-        "students": students,
+        "left": max(left or in_exam, len(tasks)) if tasks else 0,
+        "isExams": not left and len(now.graded) > 1,
+        "students": {"n": settled, "all": len(now.students)},
+        "risk": None if in_exam else call.word(exam.risk(now)),
         "questions": [
             _standing(call, question) for question in call.scope or exam.to_mark(session)
         ],

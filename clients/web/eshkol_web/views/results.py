@@ -2,15 +2,13 @@
 
 from collections.abc import Mapping
 
-from eshkol_marking.files.gradebook import default_title
 from eshkol_marking.files.students import Student
 from eshkol_marking.reports.direction import shown
 from eshkol_marking.session import exam, exporting, releases
 from eshkol_marking.session.session import Session
 from eshkol_marking.store.record import Release
-from eshkol_marking.wording import Notice, word
 from eshkol_web.call import Call, Data, opaque
-from eshkol_web.views.students import left_in, named, totalled
+from eshkol_web.views.students import named, totalled
 
 _Authors = Mapping[tuple[str, int], Student]  # by question and index
 
@@ -24,7 +22,7 @@ def results(call: Call) -> Data:
         if q.name in student.rows
     }
     is_set = None not in exam.maxima(session).values()
-    left = [(q, left_in(session, now, q)) for q, _ in now.graded]
+    left = [(q, exam.left_in(now, q)) for q, _ in now.graded]
     return {
         "unfinished": [
             {"key": opaque(q.name), "left": n} for q, n in left if n != 0 or not q.work().levels()
@@ -48,18 +46,10 @@ def results(call: Call) -> Data:
             for question, _ in now.graded
             for index, released, suggested in releases.doubted(question)
         ],
-        "title": (exporting.known_item(session) or default_item(call))
+        "title": (exporting.known_item(session) or exporting.default_title(session, call.language))
         if is_set
         else now.saved.exam.grade_item,
     }
-
-
-def default_item(call: Call) -> str:
-    """The gradebook column's name, in the page's language."""
-    session, maximum = call.session, exporting.maximum(call.session)
-    if call.language == "en":
-        return default_title(session.source, maximum)
-    return word(Notice("grade_item", count=len(session.questions), maximum=maximum), call.language)
 
 
 def _changes(session: Session, made: Release | None, authors: _Authors) -> Data:

@@ -5,6 +5,7 @@ from eshkol_marking.session import exam, history, spot
 from eshkol_marking.session.downloads import EXAMPLES
 from eshkol_marking.session.question import OpenQuestion
 from eshkol_marking.session.session import Session
+from eshkol_marking.store.record import TARGET
 from eshkol_marking.wording import Notice
 from eshkol_web.call import Call, Data, opaque
 
@@ -23,7 +24,7 @@ def state(call: Call) -> Data:
         "file": session.source.path.name,
         "revision": revision,
         "stamp": stamp,
-        "exam": work.model_dump(include={"boundaries", "within", "read_failing"}),
+        "exam": work.model_dump(include={"boundaries", "within", "read_failing", "sides_only"}),
         "questions": [_question(session, question) for question in session.questions],
         "undo": _step(call, undo),
         "redo": _step(call, redo),
@@ -61,7 +62,7 @@ def _question(session: Session, question: OpenQuestion) -> Data:
             {"name": name, "label": shown(name), "points": points}
             for name, points in (work.rubric or {}).items()
         ],
-        "target": work.target,
+        "target": work.target or TARGET,
         "atLeast": work.at_least,
         "marks": [
             {"index": index, **mark.model_dump(include=shown_of_mark)}

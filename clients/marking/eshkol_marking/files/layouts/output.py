@@ -28,7 +28,7 @@ _RESPELT = {header_key(MARKS_FILE_COLUMN): MARKS_FILE_COLUMN}
 
 
 def is_students_column(name: str) -> bool:
-    own = ("student", *TOTAL_COLUMNS, *map(identity.output_column, identity.ALIASES))
+    own = ("student", "band", *TOTAL_COLUMNS, *map(identity.output_column, identity.ALIASES))
     return name in own or name.startswith(SCORE_ON)
 
 

@@ -14,12 +14,11 @@ export function progress(queue, question, scope, rest) {
   const stopped = () => dispatchEvent(new Event("hashchange"));
   const standing = queue.questions.find((one) => one.key === question.key);
   if (!standing) return null;
-  const isForTotals = !scope && queue.students;
   const spot = question.spotChecks.length;
   return h(
     "div.panel.stack",
     {},
-    h("h2", {}, t(scope || state.questions.length === 1 ? "left" : "left.exam")),
+    h("h2", {}, t(queue.isExams ? "left.exam" : "left")),
     h("p", {}, h("strong.estimate", { id: "left" }, t("about", { n: queue.left }))),
     h("p.quiet", { id: "marked" }, t("markedOf", { n: question.covered, all: question.size })),
     // A running figure would tell her what had been predicted.
@@ -30,8 +29,8 @@ export function progress(queue, question, scope, rest) {
         {},
         button(t("spot.stop"), () => act("spot.stop", question).then(stopped), "button.plain"),
       ),
-    !spot && isForTotals && h("p", {}, t("settledOf", queue.students)),
-    !spot && !isForTotals && [agreement(standing), target(question, rest)],
+    !spot && !scope && h("p", {}, t("settledOf", queue.students)),
+    !spot && !state.exam.sides_only && [agreement(standing), target(question, rest)],
     !spot && notices(question, standing),
     link(t("scoring.change"), question.link("scoring"), "a.quiet"),
   );
@@ -67,15 +66,15 @@ function agreement({ overall, isPredicted }) {
 }
 
 function target(question, rest = () => {}) {
-  const shares = [...new Set([...TARGETS, question.target ?? TARGETS[0]])].sort();
+  const shares = [...new Set([...TARGETS, question.target])].sort();
   const options = shares.map((share) => [share, t("target.share", { share: percent(share) })]);
   const id = `target-${question.key}`;
-  const share = select([["", t("target.none")], ...options], question.target ?? "", { id });
+  const share = select(options, question.target, { id });
   const atLeast = checkbox(question.atLeast, { id: `${id}-least` });
   function save() {
     rest(); // or the next digit would change the list
     act("scheme.set_target", question, {
-      target: Number(share.value) || null,
+      target: Number(share.value),
       at_least: atLeast.checked,
     });
   }
@@ -83,7 +82,7 @@ function target(question, rest = () => {}) {
     "div.stack",
     { onchange: save },
     field(t("target"), share),
-    question.target && ticked(atLeast, t("target.atLeast")),
+    ticked(atLeast, t("target.atLeast")),
   );
 }
 
@@ -97,7 +96,8 @@ export function finished(queue, scope, skipped, unskip) {
     h("h2", { id: isDone && "done" }, t(isDone ? "done" : "done.almost")),
     skipped > 0 && h("div", {}, button(t("unskip", { n: skipped }), unskip, "button.primary")),
     unset.map(toSet),
-    !scope && queue.students && h("p", {}, t("settledOf", queue.students)),
+    !scope && h("p", {}, t("settledOf", queue.students)),
+    isDone && queue.risk && said(queue.risk, "p.risk"),
     h(
       "div.row",
       {},
@@ -108,13 +108,11 @@ export function finished(queue, scope, skipped, unskip) {
       ),
       isMore ? link(t("go.exam"), "#") : link(t("go.results"), "#results"),
     ),
-    queue.questions
-      .filter((one) => one.overall)
-      .map((one) => outcome(one, !scope && queue.students)),
+    queue.questions.filter((one) => one.overall).map(outcome),
   ];
 }
 
-function outcome(standing, isForTotals) {
+function outcome(standing) {
   const question = questionOf(standing.key);
   const draw = (count) =>
     button(t("spot.draw", { n: count }), () => act("spot.start", question, { count }));
@@ -136,13 +134,7 @@ function outcome(standing, isForTotals) {
         open: state.questions.length === 1 || Boolean(standing.spotCheck),
       },
       h("summary", {}, t("outcome.more")),
-      h(
-        "div.stack",
-        {},
-        target(question),
-        isForTotals && h("div", {}, link(t("go.question"), question.link("mark"))),
-        canCheck,
-      ),
+      h("div.stack", {}, !state.exam.sides_only && target(question), canCheck),
     ),
   );
 }

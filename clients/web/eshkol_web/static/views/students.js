@@ -15,6 +15,8 @@ export const studentLink = ({ key, name }) =>
 const range = ({ total }) =>
   total && total.low !== total.high && t("likely", { low: total.low, high: total.high });
 
+const total = (student) => (student.isRough && range(student) ? "≈" : "") + number(student.total.score);
+
 const standing = (student) =>
   h(student.isSettled ? "span.tag.good" : "span.tag.flag", {}, t(`standing.${student.standing}`));
 
@@ -24,7 +26,7 @@ export const studentTable = (students) =>
     students.map((student) => [
       [studentLink(student), plain(student.id) && [" ", h("span.quiet", {}, inline(student.id))]],
       [
-        h("strong", {}, student.total ? number(student.total.score) : "–"),
+        h("strong", {}, student.total ? total(student) : "–"),
         " ",
         h("span.quiet", {}, range(student)),
       ],
@@ -88,7 +90,7 @@ export function studentView(_, query) {
             {},
             t("total"),
             ": ",
-            h("strong", { id: "total" }, number(student.total.score)),
+            h("strong", { id: "total" }, total(student)),
             " ",
             h("span.quiet", {}, range(student)),
           ),

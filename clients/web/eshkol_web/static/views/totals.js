@@ -2,6 +2,7 @@
 
 import { checkbox, field, form, h, panel, redraw, ticked } from "../dom.js";
 import { draftBox } from "../drafts.js";
+import { said } from "../messages.js";
 import { link } from "../parts.js";
 import { act, state } from "../state.js";
 import { isolated, number, t } from "../words.js";
@@ -20,7 +21,7 @@ function pointsIn(typed, top) {
 }
 
 export function goalForm(exam) {
-  const { boundaries, within, read_failing: readFailing } = state.exam;
+  const { boundaries, within, read_failing: readFailing, sides_only: sidesOnly } = state.exam;
   const isSet = state.questions.every((one) => one.isSet || !one.isCounted);
   const top = isSet && exam ? exam.maximum : NaN;
   const drafted = (id, saved, attributes) =>
@@ -28,6 +29,7 @@ export function goalForm(exam) {
   const marks = drafted("boundaries", boundaries.join(", "), { placeholder: t("boundaries.hint") });
   const points = drafted("within", String(within ?? ""), { type: "number", min: 0, step: "any" });
   const failing = checkbox(readFailing, { id: "read-failing" });
+  const sides = checkbox(sidesOnly, { id: "sides-only" });
   const meaning = h("p", { id: "meaning", "aria-live": "polite" });
 
   /** Says back what the box means, and gives it if it can be saved. */
@@ -54,6 +56,7 @@ export function goalForm(exam) {
       boundaries: found,
       within: points.value ? Number(points.value) : null,
       read_failing: failing.checked,
+      sides_only: sides.checked,
     };
     const seen = Math.min(marks.seen, points.seen);
     marks.value = found.join(", ");
@@ -72,13 +75,15 @@ export function goalForm(exam) {
     h("p.quiet", {}, t("goal.help")),
     field(t("boundaries"), marks),
     meaning,
+    ticked(sides, t("sidesOnly")),
+    h("p.quiet", {}, t("sidesOnly.help")),
     ticked(failing, t("readFailing")),
     field(t("within"), points),
     h("div", {}, h("button", { id: "save-goal" }, t("save"))),
   );
 }
 
-export function totalsPanel({ students, maximum }) {
+export function totalsPanel({ students, maximum, left, risk }) {
   const totalled = students.filter((student) => student.total);
   if (!totalled.length) return panel(t("totals"), h("p.quiet", {}, t("totals.later")));
   const inDoubt = students.filter((student) => !student.isSettled);
@@ -97,6 +102,7 @@ export function totalsPanel({ students, maximum }) {
       " ",
       t("totals.mean", { mean: number(Number(mean.toFixed(1))), top: maximum }),
     ),
+    left === 0 && said(risk, "p.risk"),
     state.exam.boundaries.map((boundary) => h("p", {}, reaching(boundary))),
     histogram(totalled, maximum),
     inDoubt.length > 0 && [h("h3", {}, t("inDoubt")), studentTable(inDoubt.slice(0, MAX_IN_DOUBT))],
