@@ -9,6 +9,7 @@ import html
 import io
 import json
 import re
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -186,6 +187,34 @@ def qualtrics():
     return [[*own, "Q1", "Blood"], ["Startdatum", "Enddatum", *[""] * 6, *PROMPTS], ids, *rows]
 
 
+def worksheet(*texts):
+    header = ["Identifier", "Full name", "Email address", "Status", "Grade", "Maximum Grade"]
+    header += ["Last modified (submission)", "Online text", "Last modified (grade)"]
+    handed = [(n, "Submitted for grading - 1 hour late", t) for n, t in enumerate(texts, 1)]
+    absent = [(7, "No submission", ""), (8, "Draft (not submitted)", ""), (9, "Reopened - -", "")]
+    when = "Monday, 3 March 2025, 9:00 AM"
+    rows = [
+        [f"Participant {n}", f"Student {n}", email(n), status, "", "10.00", when, text, "-", ""]
+        for n, status, text in (*handed, *absent)
+    ]
+    return [[*header, "Feedback comments"], *rows]
+
+
+def prairielearn():
+    header = "uid,uin,qid,submission_id,true_answer,submitted_answer,score_perc,feedback"
+    cells = [
+        (1, "ice", '{"why": "It is less dense.", "mass": 1.50}'),
+        (2, "ice", '{"why": "Air", "mass": null}'),
+        (3, "ice", "{}"),
+        (1, "salt", "{}"),
+    ]
+    rows = [
+        [email(n), f"00{n}", question, f"8{at}", "{}", answer, "", ""]
+        for at, (n, question, answer) in enumerate(cells, 1)
+    ]
+    return [header.split(","), *rows]
+
+
 def plain(header=("question", "id", "answer")):
     rows = [[f"q{q}", n, a] for n, answers in STUDENTS for q, a in enumerate(answers, 1)]
     return [list(header), *rows]
@@ -242,6 +271,47 @@ def book_bytes(book):
     return stream.getvalue()
 
 
+def as_zip(files):
+    stream = io.BytesIO()
+    with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return stream.getvalue()
+
+
+def ods_cell(text, repeat=1):
+    more = f'office:value-type="string" table:number-columns-repeated="{repeat}"'
+    return f"<table:table-cell {more}><text:p>{text}</text:p></table:table-cell>"
+
+
+def ods_row(*cells, repeat=1):
+    more = f'table:number-rows-repeated="{repeat}"'
+    return f"<table:table-row {more}>{''.join(cells)}</table:table-row>"
+
+
+def as_ods(*rows):
+    spaces = "".join(
+        f' xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"'
+        for name in ("office", "table", "text")
+    )
+    content = (
+        f"<office:document-content{spaces}><office:body><office:spreadsheet>"
+        f'<table:table table:name="Class">{"".join(rows)}</table:table>'
+        "</office:spreadsheet></office:body></office:document-content>"
+    )
+    kind = "application/vnd.oasis.opendocument.spreadsheet"
+    return as_zip({"mimetype": kind, "content.xml": content})
+
+
+def as_page(rows):
+    lines = (
+        "".join(f"<{tag}>{html.escape(cell)}</{tag}>" for cell in row)
+        for row, tag in zip(rows, ["th", *["td"] * len(rows)], strict=False)
+    )
+    body = "".join(f"<tr>{line}</tr>" for line in lines)
+    return f"<!DOCTYPE html><html><body><table border=1>{body}</table></body></html>"
+
+
 def as_json_lines(rows):
     return "\n".join(json.dumps(dict(zip(rows[0], row, strict=True))) for row in rows[1:]).encode()
 
@@ -285,6 +355,10 @@ def answers(found):
 
 def by_question(found):
     return [[row.answer for row in rows] for rows in found.questions().values()]
+
+
+def by_name(found):
+    return {name: [row.answer for row in rows] for name, rows in found.questions().items()}
 
 
 def load_csv(path):

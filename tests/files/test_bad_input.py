@@ -1,11 +1,9 @@
 """Every failure is a FileError that names its cause."""
 
 import contextlib
-import io
 import subprocess
 import sys
 import time
-import zipfile
 
 import pytest
 from hypothesis import given, settings
@@ -16,14 +14,6 @@ from eshkol_marking.files import limits
 from eshkol_marking.files.reader import read_class
 from eshkol_marking.files.records import FileError
 from files import builders as b
-
-
-def archive(name, data):
-    stream = io.BytesIO()
-    with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED) as target:
-        target.writestr(name, data)
-    return stream.getvalue()
-
 
 CASES = {
     "empty": ("", {}, "is empty"),
@@ -50,9 +40,10 @@ CASES = {
     "bad separator": ("answer\na\n", {"separator": "ab"}, "--separator"),
     "bad attempt": ("answer\na\n", {"attempt": "best"}, "latest, first or all"),
     "binary": (bytes(range(256)), {}, "not a table"),
-    "old excel": (b"\xd0\xcf\x11\xe0" + bytes(50), {}, "damaged workbook"),
+    "old excel": (b"\xd0\xcf\x11\xe0" + bytes(50), {}, "is damaged"),
     "web page": ("<!DOCTYPE html><html>Log in</html>", {}, "web page"),
-    "zip": (archive("a.csv", "answer\na"), {}, "zip archive"),
+    "zipped workbook": (b.as_zip({"a.xlsx": b.as_workbook(b.plain())}), {}, "Unzip it"),
+    "page cut short": ("<html><table><tr><th>answer</th></tr><tr><td>a", {}, "cut short"),
     "cut workbook": (b.as_workbook(b.plain())[:900], {}, "damaged"),
     "two sheets": (b.as_workbook(b.plain(), Other=b.plain()), {}, "'Class', 'Other'.*--sheet"),
     "wrong sheet": (b.as_workbook(b.plain()), {"sheet": "x"}, "sheets are 'Class'"),
@@ -120,7 +111,7 @@ def test_broken_html_takes_linear_time(piece):
 
 @settings(max_examples=150, derandomize=True, deadline=None, database=None)
 @given(
-    layout=st.sampled_from(list(b.LAYOUTS)),
+    layout=st.sampled_from([*b.LAYOUTS, b.prairielearn, lambda: b.worksheet("a", "b")]),
     start=st.integers(0, 700),
     length=st.integers(0, 40),
     junk=st.binary(max_size=4) | st.sampled_from([b'"', b",", b"\n", b"\r", b"\x00"]),

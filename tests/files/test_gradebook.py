@@ -10,7 +10,7 @@ from eshkol_marking.files.students import Total, joined_feedback, students_of
 from eshkol_marking.files.writer import write_outcomes
 from files import builders as b
 
-TITLE = "Eshkol: Q1, Q2 (out of 4)"
+TITLE = "class.dat written answers 2025-03-03 (out of 4)"
 
 
 def totals_of(source):
@@ -90,9 +90,48 @@ def test_brightspace_columns(tmp_path):
         export(b.read(tmp_path, b.google_forms()), "brightspace")
 
 
-@pytest.mark.parametrize("layout", b.LAYOUTS)
-def test_the_default_title_is_short(tmp_path, layout):
-    assert len(default_title(b.read(tmp_path, layout()), 12.5)) <= 40
+def title_of(path, rows):
+    path.write_bytes(b.as_text(rows))
+    return default_title(read_class(path), 4)
+
+
+@pytest.mark.parametrize(
+    ("name", "quiz"),
+    [
+        ("BIO-Cells 3-responses (1).csv", "BIO-Cells 3"),
+        ("Acids, bases + pH Quiz Student Analysis Report.csv", "Acids bases pH"),
+        ("Final Score_test - Attempt Details.csv", "final score test"),
+    ],
+)
+def test_the_default_title_names_the_quiz_in_signs_that_every_lms_takes(tmp_path, name, quiz):
+    assert title_of(tmp_path / name, b.canvas()) == f"{quiz} written answers 2025-03-03 (out of 4)"
+
+
+@pytest.mark.parametrize("layout", [b.canvas, b.blackboard_wide])
+def test_another_quiz_of_the_same_shape_and_file_name_gets_another_column(tmp_path, layout):
+    path, (header, *rows) = tmp_path / "quiz.csv", layout()
+    later = [[c.replace("03-03", "03-10").replace("None", "Heat") for c in row] for row in rows]
+    assert title_of(path, [header, *rows]) == title_of(path, [header, *reversed(rows)])
+    assert title_of(path, [header, *rows]) != title_of(path, [header, *later])
+
+
+def test_a_late_student_does_not_change_the_title(tmp_path):
+    late = b.moodle_row("05", ["a", "b"], started="1 April 2025 9:00 AM")
+    assert title_of(tmp_path / "class.dat", [*b.moodle(), late]) == TITLE
+
+
+def test_a_title_that_brightspace_forbids_is_refused(tmp_path):
+    with b.refused("allow ','.*--grade-item"):
+        export(b.read(tmp_path, b.brightspace()), "brightspace", item="Q1, Q2")
+
+
+def test_moodle_shows_feedback_as_written_and_she_is_told_how_to_import(tmp_path):
+    source = b.read(tmp_path, b.moodle())
+    total = replace(totals_of(source)[0], feedback='a<b & "List<T>"\nit\'s &lt;')
+    summary, (row,) = export(source, "moodle", [total])
+    assert row["Feedback"] == 'a&lt;b &amp; "List&lt;T&gt;"\nit\'s &amp;lt;'
+    assert "change 'Map to' from 'User ID' to 'Email address'" in b.said(*summary.notes)
+    assert "stays ungraded" in b.said(*summary.notes)
 
 
 def test_every_student_who_is_left_out_is_named_with_the_reason(tmp_path):
@@ -140,7 +179,7 @@ def test_nothing_is_written_when_nobody_is_ready(tmp_path):
 @pytest.mark.parametrize("layout", b.LAYOUTS)
 def test_an_output_whose_zeros_excel_dropped_gives_the_same_gradebook(tmp_path, layout, lms):
     source, out = b.read(tmp_path, layout()), tmp_path / "out.csv"
-    summary, expected = export(source, lms)
+    summary, expected = export(source, lms, item="Quiz")
     write_outcomes(out, b.graded(source), source)
     b.save_csv(
         out,
@@ -148,7 +187,7 @@ def test_an_output_whose_zeros_excel_dropped_gives_the_same_gradebook(tmp_path, 
     )
     again = read_class(out)
     assert summary.written == 4
-    assert export(again, lms, overwrite=True)[1] == expected
+    assert export(again, lms, item="Quiz", overwrite=True)[1] == expected
     assert [s.key for s in students_of(again)] == [s.key for s in students_of(source)]
 
 

@@ -99,7 +99,7 @@ def test_what_cannot_be_read_is_refused_with_the_way_out(tmp_path):
     with b.refused("with the responses shown"):
         b.read(tmp_path, [row[:-2] for row in report("fr")])
     for lists in (b.moodle()[1:], [b.moodle()[1:]], [b.moodle()[1:2]]):
-        with b.refused("no column names.*CSV"):
+        with b.refused("no column names.*HTML table"):
             b.read(tmp_path, json.dumps(lists))
 
 
@@ -143,3 +143,44 @@ def test_first_try_rows_with_no_state_are_separate_attempts(tmp_path):
         *tries("01", "4 March 2025", ["new", "-"], state=""),
     ]
     assert b.answers(b.read(tmp_path, [b.moodle()[0], *rows])) == ["new", ""]
+
+
+def one_question(*texts):
+    rows = [b.moodle_row(f"{n:02}", [text]) for n, text in enumerate(texts)]
+    return [[*b.MOODLE_HEADER, "Response 1"], *rows]
+
+
+def test_the_html_table_has_each_answer_whole(tmp_path):
+    texts = ["x<5 and y>2", "<br>", 'Write &lt; for "less"', "if a:\n    b", "'=1", "</td> שלום"]
+    found = b.read(tmp_path, b.as_page(one_question(*texts, "-")))
+    assert b.answers(found) == [*texts, ""]
+    assert "moodle_cuts_answers" not in [note.code for note in found.notes]
+
+
+@pytest.mark.parametrize("form", [b.as_text, b.as_workbook, as_download])
+def test_in_other_downloads_an_empty_cell_needs_a_person(tmp_path, form):
+    found = b.read(tmp_path, form(one_question("", "", "-", "x")))
+    assert [row.attachment for row in found.rows] == [True, True, False, False]
+    assert len(set(b.answers(found))) == 4
+    assert "as an HTML table" in b.said(*found.notes)
+
+
+def test_a_whole_answer_knows_its_cut_form(tmp_path):
+    pairs = {"x<5 and y>2": "x2", "x<=5, so": "x", "<5": "", "List<List<T>> a < b": "List a < b"}
+    whole = b.read(tmp_path, b.as_page(one_question(*pairs, "x < 5"))).rows
+    cut = b.read(tmp_path, one_question(*pairs.values(), "x < 5")).rows
+    assert [row.id for row in whole] == [row.id for row in cut]
+    assert [c.answer in w.earlier_forms for c, w in zip(cut, whole, strict=True)] == [1, 1, 1, 1, 0]
+
+
+def test_a_last_try_that_was_cut_to_nothing_is_not_replaced_by_an_earlier_one(tmp_path):
+    found = b.read(tmp_path, [b.moodle()[0], *tries("01", "4 March 2025", ["a", "x"], ["-", ""])])
+    assert [row.attachment for row in found.rows] == [False, True]
+
+
+@pytest.mark.parametrize("step", ["  ", "   ", "    "])
+def test_code_gets_back_the_lines_that_moodle_made_spaces(tmp_path, step):
+    inside, after = (f"def f(s):\n{step}for x in s:\n{step * 2}g(x)\n{step * n}h()" for n in (2, 1))
+    prose = "It is tilted.\n\nSo days are longer."
+    cells = [text.replace("\n", "   ") for text in (inside, after, prose)]
+    assert b.answers(b.read(tmp_path, one_question(*cells))) == [inside, after, cells[2]]

@@ -1,8 +1,6 @@
 """Brightspace, New Quizzes, Qualtrics, attachments, older workbooks, and unknown exports."""
 
-import io
 import json
-import zipfile
 from pathlib import Path
 
 import pytest
@@ -11,10 +9,6 @@ from eshkol_marking.files.reader import read_class
 from eshkol_marking.files.records import LmsPoints
 from eshkol_marking.files.writer import write_outcomes
 from files import builders as b
-
-
-def by_name(found):
-    return {name: [row.answer for row in rows] for name, rows in found.questions().items()}
 
 
 def test_brightspace_kinds_attempts_and_each_students_own_order(tmp_path):
@@ -32,7 +26,7 @@ def test_brightspace_kinds_attempts_and_each_students_own_order(tmp_path):
         row("02", "2", "LA", "Why?", "other"),
     ]
     found = b.read(tmp_path, [b.BRIGHTSPACE_HEADER, *rows])
-    assert by_name(found) == {
+    assert b.by_name(found) == {
         "Why?": ["new & good", "other"],
         "Pick": ["a; c", ""],
         "Fill": ["x; y"],
@@ -50,7 +44,7 @@ def test_brightspace_survey(tmp_path):
         for n in (1, 2)
     )
     found = b.read(tmp_path, text)
-    assert by_name(found) == {"Why?": ["because 1", "because 2"], "Pick": ["a", "b"]}
+    assert b.by_name(found) == {"Why?": ["because 1", "because 2"], "Pick": ["a", "b"]}
     assert found.rows[-1].identity == {"name": "Student 2"}
 
 
@@ -68,7 +62,7 @@ def test_new_quizzes_attempts_ids_and_questions_not_shown(tmp_path):
         b.new_quizzes_row("02", ["5", "essay", "", "", "", "6", "file-upload", "a.xyz", "", ""]),
     ]
     found = b.read(tmp_path, [header, *rows])
-    assert by_name(found) == {b.PROMPTS[0]: ["new", ""], f"{b.PROMPTS[0]} (2)": ["a.xyz"]}
+    assert b.by_name(found) == {b.PROMPTS[0]: ["new", ""], f"{b.PROMPTS[0]} (2)": ["a.xyz"]}
     assert [row.attachment for row in found.rows] == [False, False, True]
     who = {"name": "Student 01", "id_number": "00001", "canvas_id": "4101", "section": "Biology A"}
     assert found.rows[0].identity == who
@@ -90,7 +84,7 @@ def test_qualtrics_sets_aside_all_but_students_and_questions(tmp_path, headers):
         b.qualtrics_row("04", ["half", "", "", "", ""], finished="False"),
     ]
     found = b.read(tmp_path, [*top[:headers], *rows])
-    assert by_name(found) == {"Q1": ["a"], "Blood": ["b"]}
+    assert b.by_name(found) == {"Q1": ["a"], "Blood": ["b"]}
     assert found.rows[0].identity == {"name": "Student 01", "email": b.email("01")}
     assert "'Q1 - Topics', 'SC0'" in b.said(*found.notes)
 
@@ -100,7 +94,7 @@ def test_qualtrics_with_its_first_row_deleted_and_a_column_added(tmp_path):
     header = ["Start Date", "End Date", "Response Type", "Finished", "Response ID"]
     header += ["Recipient Last Name", "Recipient First Name", "Recipient Email", *b.PROMPTS, "Mine"]
     found = b.read(tmp_path, [header, imports, *([*row, "late"] for row in rows)])
-    assert by_name(found) == dict(zip(b.PROMPTS, b.BY_QUESTION, strict=True))
+    assert b.by_name(found) == dict(zip(b.PROMPTS, b.BY_QUESTION, strict=True))
     assert found.rows[0].identity["email"] == b.email("01")
 
 
@@ -145,41 +139,17 @@ def test_attachments_are_known_and_stay_known_in_an_output(tmp_path, layout, ans
 
 
 def test_open_document(tmp_path):
-    def row(*cells, repeat=""):
-        return f"<table:table-row {repeat}>{''.join(cells)}</table:table-row>"
-
-    def cell(text, more=""):
-        return f'<table:table-cell office:value-type="string" {more}>{text}</table:table-cell>'
-
     note = "<office:annotation><text:p>private</text:p></office:annotation>"
-    rows = [
-        row(*(cell(f"<text:p>{name}</text:p>") for name in ("id", "Q1", "Q2"))),
-        row(
-            '<table:table-cell office:value-type="float" office:value="7"/>',
-            cell("<text:p>same</text:p>", 'table:number-columns-repeated="2"'),
-        ),
-        row(
-            cell("<text:p>08</text:p>"),
-            cell(note + "<text:p>a<text:s/><text:span>b</text:span></text:p><text:p>חמצן</text:p>"),
-        ),
-        row("<table:table-cell/>", repeat='table:number-rows-repeated="1048000"'),
-    ]
-    spaces = "".join(
-        f' xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"'
-        for name in ("office", "table", "text")
+    lines = "<text:p>a<text:s/><text:span>b</text:span></text:p><text:p><text:tab/>חמצן</text:p>"
+    number = '<table:table-cell office:value-type="float" office:value="7"/>'
+    data = b.as_ods(
+        b.ods_row(*map(b.ods_cell, ("id", "Q1", "Q2"))),
+        b.ods_row(number, b.ods_cell("same", repeat=2)),
+        b.ods_row(b.ods_cell("08"), f"<table:table-cell>{note}{lines}</table:table-cell>"),
+        b.ods_row("<table:table-cell/>", repeat=1_048_000),
     )
-    stream = io.BytesIO()
-    with zipfile.ZipFile(stream, "w") as archive:
-        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
-        archive.writestr("META-INF/manifest.xml", "<manifest/>")
-        archive.writestr(
-            "content.xml",
-            f"<office:document-content{spaces}><office:body><office:spreadsheet>"
-            f'<table:table table:name="Class">{"".join(rows)}</table:table>'
-            "</office:spreadsheet></office:body></office:document-content>",
-        )
-    found = b.read(tmp_path, stream.getvalue())
-    assert b.by_question(found) == [["same", "a b\nחמצן"], ["same", ""]]
+    found = b.read(tmp_path, data)
+    assert b.by_question(found) == [["same", "a b\n\tחמצן"], ["same", ""]]
     assert [row.id for row in found.rows[::2]] == ["7", "08"]
 
 
@@ -206,7 +176,10 @@ def test_an_unknown_exports_questions_are_not_merged(tmp_path):
     text = "Username,Attempt,Item,Answer\ns1,1,Why?,a\ns1,1,How?,b\n"
     with b.refused("row 2 and row 3.*--question-column"):
         b.read(tmp_path, text)
-    assert by_name(b.read(tmp_path, text, question_column="Item")) == {"Why?": ["a"], "How?": ["b"]}
+    assert b.by_name(b.read(tmp_path, text, question_column="Item")) == {
+        "Why?": ["a"],
+        "How?": ["b"],
+    }
 
 
 @pytest.mark.parametrize("header", ["answer,score,timestamp", "answer,mark,submitted"])

@@ -209,6 +209,19 @@ def test_a_stray_control_character_does_not_make_a_file_binary(tmp_path):
     assert b.answers(b.read(tmp_path, [["id", "answer"], *enumerate(texts)])) == texts
 
 
-def test_a_pasted_colour_code_does_not_make_a_short_file_binary(tmp_path):
-    found = b.read(tmp_path, "answer\r\na\x1b[2J [red]b\r\n")
-    assert [row.answer for row in found.rows] == ["a\x1b[2J [red]b"]
+def test_a_short_file_that_passes_for_binary_is_read_once_its_encoding_is_named(tmp_path):
+    text = "answer\r\na\x1b[2J [red]b\r\n"
+    with b.refused("--encoding"):
+        b.read(tmp_path, text)
+    assert b.answers(b.read(tmp_path, text, encoding="utf-8")) == ["a\x1b[2J [red]b"]
+
+
+def test_a_code_page_that_is_guessed_wrongly_is_pointed_out(tmp_path):
+    data = b.as_text(b.moodle(), "cp1255", ";")  # seven Hebrew words, amid English
+    assert "--encoding, such as cp1255" in b.said(*b.read(tmp_path, data).notes)
+    assert b.by_question(b.read(tmp_path, data, encoding="cp1255")) == b.BY_QUESTION
+
+
+def test_the_first_letter_outside_ascii_may_come_late(tmp_path):
+    found = b.read(tmp_path, [["id", "answer"], ["1", "word " * 50_000], ["2", "חמצן"]])
+    assert found.rows[1].answer == "חמצן"

@@ -6,14 +6,17 @@ from pathlib import Path
 from typing import NamedTuple
 
 from eshkol_marking.files import limits
+from eshkol_marking.files.formats.archive import unzipped
 from eshkol_marking.files.formats.delimited import read_delimited
 from eshkol_marking.files.formats.encoding import decode
 from eshkol_marking.files.formats.jsonrows import looks_like_json, read_json
+from eshkol_marking.files.formats.webpage import looks_like_page, read_page
 from eshkol_marking.files.formats.workbook import read_workbook
 from eshkol_marking.files.layouts.base import Layout
 from eshkol_marking.files.layouts.blackboard import BLACKBOARD
 from eshkol_marking.files.layouts.brightspace import BRIGHTSPACE
 from eshkol_marking.files.layouts.canvas import CANVAS
+from eshkol_marking.files.layouts.exports import DESCRIBED
 from eshkol_marking.files.layouts.forms import GOOGLE_FORMS, MICROSOFT_FORMS
 from eshkol_marking.files.layouts.moodle import MOODLE
 from eshkol_marking.files.layouts.new_quizzes import NEW_QUIZZES
@@ -28,11 +31,11 @@ from eshkol_marking.wording import Notice
 
 _LAYOUTS = (
     *(OUTPUT, MOODLE, CANVAS, NEW_QUIZZES, BLACKBOARD, BRIGHTSPACE, OPEN_EDX),
+    *(export.layout() for export in DESCRIBED),
     *(QUALTRICS, MICROSOFT_FORMS, GOOGLE_FORMS, PLAIN),
 )
-_MARKUP = re.compile(r"\s*+<(!doctype|html|\?xml|table)", re.IGNORECASE)
 _FENCE = re.compile(r"```\w*(?=[\r\n])")
-_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # xlsx and ods; xls
+_ZIP, _XLS = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 
 
 class _Match(NamedTuple):
@@ -43,7 +46,13 @@ class _Match(NamedTuple):
 
 def find_table(path: Path, options: ReadOptions) -> tuple[Table, Layout | None]:
     """With no layout, the header is only the first row that is as wide as most."""
-    grid = _grid(_load(path), options)
+    data = _load(path)
+    inner = unzipped(data) if data.startswith(_ZIP) else None
+    if inner and inner.startswith((_ZIP, _XLS)):
+        raise FileError("zipped_workbook")
+    grid = _grid(data if inner is None else inner, options)
+    if inner:
+        grid.description.insert(0, Notice("zipped"))
     if not grid.lines:
         raise FileError("empty_file")
     first = grid.lines[: 1 if grid.kind == "json" else limits.HEADER_SEARCH_ROWS]
@@ -75,13 +84,13 @@ def _load(path: Path) -> bytes:
 
 
 def _grid(data: bytes, options: ReadOptions) -> Grid:
-    if data.startswith(_WORKBOOKS):
+    if data.startswith((_ZIP, _XLS)):
         return _choose_sheet(read_workbook(data, options.sheet), options)
     if options.sheet:
         raise FileError("text_has_no_sheets")
     text, encoding = decode(data, options.encoding)
-    if _MARKUP.match(text):
-        raise FileError("web_page")
+    if looks_like_page(text):
+        return read_page(text, encoding)
     text = _without_fence(text)
     if not text.strip(",; \t\r\n"):
         raise FileError("empty_file")

@@ -1,30 +1,31 @@
 """Import files for an LMS's gradebook: one total for each student."""
 
-import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from eshkol_marking.files import feedback_cells, uploads
 from eshkol_marking.files.atomic import write_atomically
-from eshkol_marking.files.cells import format_number, guard, shorten, tidy
+from eshkol_marking.files.cells import format_number, guard, tidy
 from eshkol_marking.files.destination import check_place, holds_data
 from eshkol_marking.files.formats.delimited import write_delimited
+from eshkol_marking.files.grade_item import BRIGHTSPACE_FORBIDS, CANVAS_IGNORES
+from eshkol_marking.files.grade_item import default_title as default_title
 from eshkol_marking.files.identity import unique_key
 from eshkol_marking.files.records import ClassFile, FileError, WouldOverwrite
 from eshkol_marking.files.students import (
     Student,
     Total,
     is_known_by_ids,
-    question_label,
     students_of,
     unfinished_students,
 )
 from eshkol_marking.wording import Notice
 
-Lms = Literal["moodle", "canvas", "brightspace"]
-LMSES: tuple[Lms, ...] = ("moodle", "canvas", "brightspace")
+Lms = Literal["moodle", "canvas", "brightspace", "prairielearn"]
+LMSES: tuple[Lms, ...] = ("moodle", "canvas", "brightspace", "prairielearn")
 
 # What each LMS can match a student by. Moodle's columns are mapped by hand during import.
 _MOODLE_COLUMNS = {"email": "Email address", "username": "Username", "id_number": "ID number"}
@@ -35,8 +36,6 @@ _MATCHED_BY = {
     "brightspace": tuple(_BRIGHTSPACE_COLUMNS),
 }
 _CANVAS_COLUMNS = ("Student", "ID", "SIS User ID", "SIS Login ID", "Section")
-_CANVAS_IGNORES = re.compile("(Current|Final|Override) (Score|Points|Grade)")
-_NAMES_CHARACTERS = 18
 
 _Rows = list[list[str]]
 
@@ -57,25 +56,24 @@ class GradebookSummary:
     title: str
 
 
+def offered(source: ClassFile) -> list[Lms]:
+    """Where this file's grades can go. A file that goes back filled in has one place."""
+    back = uploads.goes_back_to(source)
+    return [lms for lms in LMSES if (lms == back if back else lms in _MATCHED_BY)]
+
+
 def check_gradebook(path: Path, lms: Lms, source: ClassFile) -> None:
     """The cheap checks, to be made before long work."""
     if lms not in LMSES:
         raise FileError("unknown_gradebook", lms=lms, known=LMSES)
     check_place(path, source.path, (".csv",))
+    if lms == uploads.goes_back_to(source):
+        return
+    if lms not in _MATCHED_BY:
+        raise FileError("not_from_prairielearn")
     if not _keys(lms, students_of(source)):
         code = "nobody_in_brightspace" if lms == "brightspace" else "nobody_identified"
         raise FileError(code, lms=lms.title())
-
-
-def default_title(source: ClassFile, maximum: float) -> str:
-    """A name that no quiz has. It never ends in `(123)`, which is an assignment id to Canvas."""
-    first, *others = map(question_label, source.questions())
-    names = ", ".join([first, *others])
-    if len(names) > _NAMES_CHARACTERS:
-        more = f" +{len(others)}" if others else ""
-        names = shorten(first, _NAMES_CHARACTERS - len(more)) + more
-    names = _CANVAS_IGNORES.sub(lambda phrase: phrase[0].lower(), names)
-    return f"Eshkol: {names} (out of {_points(maximum)})"
 
 
 def write_totals(
@@ -88,13 +86,17 @@ def write_totals(
     item: str | None = None,
     overwrite: bool = False,
     had_feedback: bool = False,
+    parts: uploads.Parts | None = None,
+    before_writing: Callable[[GradebookSummary], None] | None = None,
 ) -> GradebookSummary:
     """Students who are left out get no row, since an empty cell may clear a grade.
 
     If the LMS `had_feedback` from an earlier file, the column stays even when empty, to clear it.
+    PrairieLearn takes the `parts` in place of a total. `before_writing` follows every check.
     """
     check_gradebook(path, lms, source)
-    keys = _keys(lms, [total.student for total in totals])
+    is_upload = lms == uploads.goes_back_to(source)
+    keys = [] if is_upload else _keys(lms, [total.student for total in totals])
     ready, left_out = _sort_out(totals, keys[:1] if lms == "moodle" else keys)
     left_out += [LeftOut(student, "unfinished") for student in unfinished_students(source)]
     notes = [
@@ -104,28 +106,43 @@ def write_totals(
     if not ready:
         unchanged = any(left.reason == "unchanged" for left in left_out)
         raise FileError("nothing_changed" if unchanged else "nobody_ready", notes=notes)
-    if is_known_by_ids(source):
-        notes.append(Notice("matched_by_ids", lms=lms.title()))
-    most = max(len(total.student.rows) for total in totals)
-    if fewer := sum(len(total.student.rows) < most for total in ready):
-        notes.append(Notice("fewer_questions", count=fewer, maximum=maximum))
-
     title = tidy(item or "") or default_title(source, maximum)
-    notes.append(Notice(f"{lms}_import", title=title, maximum=maximum))
-    if lms == "moodle":
-        rows = _moodle(ready, title, keys, had_feedback)
-        notes.append(Notice("moodle_mapping", key=rows[0][0]))
+    if is_upload and lms == "moodle":
+        if any(total.band is not None for total in ready):
+            raise FileError("upload_needs_scores")
+        rows, advice = uploads.worksheet(ready, maximum)
+    elif is_upload:
+        rows, advice = uploads.prairielearn(ready, parts or {})
     else:
-        rows = (
-            _canvas(ready, title, maximum) if lms == "canvas" else _brightspace(ready, title, keys)
-        )
-        if any(total.feedback for total in ready):
-            notes.append(Notice("no_comments", lms=lms.title()))
-    data = write_delimited(rows, ",")
+        if is_known_by_ids(source):
+            notes.append(Notice("matched_by_ids", lms=lms.title()))
+        most = max(len(total.student.rows) for total in totals)
+        if fewer := sum(len(total.student.rows) < most for total in ready):
+            notes.append(Notice("fewer_questions", count=fewer, maximum=maximum))
+        rows, advice = _new_column(lms, ready, title, maximum, keys, had_feedback)
+    data = write_delimited(rows, ",", bom=lms != "prairielearn")
     if not overwrite and holds_data(path) and not _only_adds(path, data):
         raise WouldOverwrite("would_change_grades", path=str(path))
+    summary = GradebookSummary(len(ready), left_out, notes + advice, title)
+    if before_writing:
+        before_writing(summary)
     write_atomically(path, data)
-    return GradebookSummary(len(ready), left_out, notes, title)
+    return summary
+
+
+def _new_column(
+    lms: Lms, ready: list[Total], title: str, maximum: float, keys: list[str], had_feedback: bool
+) -> tuple[_Rows, list[Notice]]:
+    """The rows, and how to import them."""
+    notes = [Notice(f"{lms}_import", title=title, maximum=maximum)]
+    if lms == "moodle":
+        rows = _moodle(ready, title, keys, had_feedback)
+        return rows, [*notes, Notice("moodle_mapping", key=rows[0][0]), Notice("moodle_quiz_stays")]
+    if any(total.feedback for total in ready):
+        notes.append(Notice("no_comments", lms=lms.title()))
+    if lms == "canvas":
+        return _canvas(ready, title, maximum), notes
+    return _brightspace(ready, title, keys), notes
 
 
 def _keys(lms: Lms, students: Sequence[Student]) -> list[str]:
@@ -135,13 +152,18 @@ def _keys(lms: Lms, students: Sequence[Student]) -> list[str]:
 
 
 def _sort_out(totals: Sequence[Total], keys: list[str]) -> tuple[list[Total], list[LeftOut]]:
-    people = Counter(unique_key(total.student.identity).casefold() for total in totals)
+    """With no `keys`, the rows themselves say whose they are."""
+
+    def person(student: Student) -> str:
+        return (unique_key(student.identity) or student.name).casefold()
+
+    people = Counter(person(total.student) for total in totals)
     ready, left_out = [], []
     for total in totals:
         identity = total.student.identity
-        if not any(key in identity for key in keys):
+        if keys and not any(key in identity for key in keys):
             reason = "unidentified"
-        elif people[unique_key(identity).casefold()] > 1:
+        elif people[person(total.student)] > 1:
             reason = "two_attempts"
         else:
             reason = total.held or ("unscored" if total.score is None else "")
@@ -180,24 +202,13 @@ def _moodle(totals: list[Total], title: str, keys: list[str], had_feedback: bool
     # Moodle cannot tell whose row it is where the column chosen to identify users is empty.
     keys = [key for key in keys if all(key in total.student.identity for total in totals)]
     rows = [[*(_MOODLE_COLUMNS[key] for key in keys), guard(title), "Feedback"]]
-    rows += [[*_who(t, keys), _points(t.score), _moodle_feedback(t)] for t in totals]
+    rows += [[*_who(t, keys), _points(t.score), feedback_cells.for_moodle(t)] for t in totals]
     has_column = had_feedback or any(total.feedback for total in totals)
     return rows if has_column else [row[:-1] for row in rows]
 
 
-def _moodle_feedback(total: Total) -> str:
-    """Moodle would show the guard against formulas, and adds its own. So nothing may need one."""
-    text = total.feedback.strip()
-    if guard(text) == text and not text.startswith("'"):
-        return text
-    question, *others = total.student.rows
-    if others or not question.isdecimal():
-        return f"» {text}"
-    return f"{question_label(question, text)}: {text}"
-
-
 def _canvas(totals: list[Total], title: str, maximum: float) -> _Rows:
-    if phrase := _CANVAS_IGNORES.search(title):
+    if phrase := CANVAS_IGNORES.search(title):
         raise FileError("canvas_reserved_title", phrase=phrase[0])
     rows = [[*_CANVAS_COLUMNS, guard(title)], ["Points Possible", "", "", "", "", _points(maximum)]]
     for total in totals:
@@ -208,6 +219,8 @@ def _canvas(totals: list[Total], title: str, maximum: float) -> _Rows:
 
 
 def _brightspace(totals: list[Total], title: str, keys: list[str]) -> _Rows:
+    if sign := BRIGHTSPACE_FORBIDS.search(title):
+        raise FileError("brightspace_title", sign=sign[0])
     keys = [key for key in _BRIGHTSPACE_COLUMNS if key in keys]
     header = [_BRIGHTSPACE_COLUMNS[key] for key in keys]
     rows = [[*header, f"{guard(title)} Points Grade", "End-of-Line Indicator"]]

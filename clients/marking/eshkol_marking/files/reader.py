@@ -5,13 +5,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from eshkol_marking.files import limits
-from eshkol_marking.files.attachments import shows_attachment
+from eshkol_marking.files.attachments import is_missing, shows_attachment
 from eshkol_marking.files.detection import find_table
 from eshkol_marking.files.identity import IdentityColumns
 from eshkol_marking.files.layouts import chosen
 from eshkol_marking.files.layouts.base import Layout, Reading
 from eshkol_marking.files.layouts.output import OUTPUT
-from eshkol_marking.files.layouts.plain import PLAIN, read_plain
+from eshkol_marking.files.layouts.plain import PLAIN, is_foreign, read_plain
+from eshkol_marking.files.layouts.unknown import read_warily
 from eshkol_marking.files.opinions import with_opinions
 from eshkol_marking.files.records import ClassFile, FileError, ReadOptions
 from eshkol_marking.files.selection import choose_questions
@@ -29,6 +30,8 @@ def read_class(path: Path, options: ReadOptions = ReadOptions()) -> ClassFile:  
         raise FileError("bad_attempt", attempt=options.attempt)
     try:
         return _read(path, options)
+    except MemoryError:
+        raise FileError("out_of_memory", path=str(path)) from None
     except FileError as error:
         error.fields["path"] = str(path)
         raise
@@ -57,8 +60,14 @@ def _read(path: Path, options: ReadOptions) -> ClassFile:
     top = [Notice("header_row", number=table.header_row)] if table.header_row else []
     detected = [Notice(layout.name), *grid.description, *top, *reading.remarks]
     notes = [*grid.notes, *reading.notes, *_warnings(table, reading)]
-    if attached := sum(row.attachment for row in rows):
+    missing = sum(is_missing(row.answer) for row in rows)
+    if attached := sum(row.attachment for row in rows) - missing:
         notes.append(Notice("attachments_found", count=attached))
+    if missing:
+        notes.append(Notice("answers_missing", count=missing))
+    is_chosen = options.roles or options.questions or options.answer_column
+    unclear = {at + 1: found for at, found in reading.unclear.items() if not is_chosen}
+    notes += [Notice(f"maybe_{found.role}", column=found.header) for found in unclear.values()]
     return ClassFile(
         path,
         rows,
@@ -71,7 +80,9 @@ def _read(path: Path, options: ReadOptions) -> ClassFile:
         sheet=grid.sheet,
         roles={column + 1: role for column, role in sorted(reading.roles.items())},
         unfinished=reading.unfinished,
-        is_unsure=reading.is_unsure,
+        is_unsure=reading.is_unsure or bool(unclear),
+        dates=reading.dates,
+        unclear=unclear,
     )
 
 
@@ -110,24 +121,27 @@ def _read_corrected(
         return layout, replace(reading, is_unsure=False)
     known = detected or IdentityColumns(table.header).roles()
     table = replace(table, header=chosen.with_identity(table.header, known, roles))
-    is_within = answers <= set(chosen.columns(detected, "answer"))
-    if (
-        layout
-        and layout.is_export
-        and is_within
-        and not {"question", "feedback"} & {*roles.values()}
-    ):
+    is_export = bool(layout and layout.is_export)
+    if layout and is_export and not {"question", "feedback"} & {*roles.values()}:
         row_id, mark = (chosen.only(roles, role) for role in ("id", "mark"))
-        options = replace(
+        own = replace(
             options,
             id_column=None if row_id is None else str(row_id + 1),
             mark_column=None if mark is None else str(mark + 1),
         )
-        return layout, replace(layout.read(table, options), roles=roles)
-    reading = replace(chosen.read_chosen(table, roles), roles=roles)
-    if layout and layout.is_export:
+        reading = layout.read(table, own)
+        if answers <= {
+            *chosen.columns(detected, "answer"),
+            *chosen.columns(reading.roles, "answer"),
+        }:
+            return layout, replace(reading, roles=roles)
+    if is_export or is_foreign(table, answers):
+        reading = read_warily(table, options, answers, lambda kept: chosen.read_chosen(kept, roles))
+    else:
+        reading = chosen.read_chosen(table, roles)
+    if layout and is_export:
         reading.notes.append(Notice("layout_overridden", layout=Notice(layout.name)))
-    return PLAIN, reading
+    return PLAIN, replace(reading, roles=roles)
 
 
 def _roles(table: Table, layout: Layout) -> dict[int, str]:
@@ -150,14 +164,16 @@ def _warnings(table: Table, reading: Reading) -> list[Notice]:
     """Answers that were damaged before Eshkol saw them."""
     grid, columns = table.grid, chosen.columns(reading.roles, "answer")
     last = max(columns, default=0)
+    read = {row.place.fields["number"] for row in reading.rows}
+    lines = [line for line in table.lines if line.number in read]
     found = {
         "answers_as_dates": sorted({number for number, column in grid.dates if column in columns}),
         "short_rows": [
-            line.number for line in table.lines if grid.kind == "text" and len(line.cells) <= last
+            line.number for line in lines if grid.kind == "text" and len(line.cells) <= last
         ],
         "lost_characters": [
             line.number
-            for line in table.lines
+            for line in lines
             if any(_LOST.search(line.at(column)) for column in columns)
         ],
     }

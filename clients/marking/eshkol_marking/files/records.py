@@ -11,6 +11,8 @@ from eshkol_marking.wording import Notice, Refusal
 # An output names its marks file in this column, so that marks typed into it go back there.
 MARKS_FILE_COLUMN = "marks_file"
 MARKS_FILE_SUFFIX = ".eshkol.json"
+# Where a download is filled in and goes back, this column keeps the answer's row of it, as JSON.
+UPLOAD_COLUMN = "lms_row"
 MET = "met: "  # before a rubric item's name, heads the column in which it is ticked
 
 Value = str | float | int | bool | None  # of a cell that is written
@@ -111,6 +113,7 @@ class ClassFile:
     roles: Mapping[int, str] = field(default_factory=dict)  # as the columns were read
     unfinished: Sequence[Mapping[str, str]] = ()  # the identities of students who finished nothing
     is_unsure: bool = False  # she should look over the columns before marking
+    dates: Sequence[str] = ()  # of the attempts, as the export spells them
     unclear: Mapping[int, Unclear] = field(default_factory=dict)  # by column, from 1
 
     def named_marks_file(self) -> Path | None:

@@ -28,7 +28,7 @@ class Grid:
 
     lines: list[Line]
     description: list[Notice]
-    kind: str  # text, workbook or json
+    kind: str  # text, workbook, json or page
     notes: list[Notice] = field(default_factory=list)
     dates: set[tuple[int, int]] = field(default_factory=set)  # (row number, column) in a workbook
     sheet: str = ""
@@ -88,11 +88,11 @@ def titles(cells: Iterable[str]) -> list[str]:
     return [shorten(cell, 70) for cell in cells if cell]
 
 
-def collect(rows: Iterable[list[str]]) -> list[Line]:
-    """Number the rows and keep those that hold something, within the limits."""
+def collect(rows: Iterable[tuple[int, list[str]]]) -> list[Line]:
+    """Keep those of the numbered rows that hold something, within the limits."""
     lines: list[Line] = []
     cells = 0
-    for number, row in enumerate(rows, 1):
+    for number, row in rows:
         line = Line(number, row)
         if not line.is_empty():
             limits.check_cell(max(row, key=len), number)

@@ -37,7 +37,7 @@ def table_under(grid: Grid, position: int) -> Table:
     header = Header(top.cells)
     if position:
         grid.notes.append(Notice("rows_above_header", count=position))
-    lines, repeats = [], 0
+    lines, strays, repeats, previous = [], [], 0, top.number
     # With one column, a second `answer` is somebody's answer.
     may_repeat = len(_filled(top)) > 1
     for line in grid.lines[position + 1 :]:
@@ -45,15 +45,26 @@ def table_under(grid: Grid, position: int) -> Table:
             raise FileError(
                 "row_too_wide", row=line.number, cells=len(line.cells), width=len(top.cells)
             )
+        if _is_stray(line, previous, len(top.cells)):
+            strays.append(line.number)
+            continue
+        previous = line.number
         if may_repeat and line.at(1) == top.at(1) and Header(line.cells).keys == header.keys:
             repeats += 1
         else:
             lines.append(line)
+    if strays:
+        grid.notes.append(Notice("stray_cells", count=len(strays), place=grid.place(strays[0])))
     if repeats:
         grid.notes.append(Notice("repeated_header", count=repeats))
     while len(lines) > 1 and _ends_in_totals(header, lines):
         grid.notes.append(Notice("totals_row", place=grid.place(lines.pop().number)))
     return Table(header, lines, grid, top.number)
+
+
+def _is_stray(line: Line, previous: int, width: int) -> bool:
+    """Apart from the table's last row, and with nothing under its headers."""
+    return line.number > previous + 1 and Line(0, line.cells[:width]).is_empty()
 
 
 def _filled(line: Line) -> list[int]:

@@ -37,7 +37,7 @@ def read_delimited(text: str, encoding: str, separator: str | None, judge: Judge
     header = header or max(
         _first_lines(head, chosen), key=lambda line: len(line.cells), default=Line(0, [])
     )
-    return Grid(collect(_rows(text, chosen, padded, header)), found, "text")
+    return Grid(collect(enumerate(_rows(text, chosen, padded, header), 1)), found, "text")
 
 
 def write_delimited(rows: Iterable[Sequence[str]], separator: str, *, bom: bool = True) -> bytes:

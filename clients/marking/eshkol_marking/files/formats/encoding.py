@@ -1,7 +1,5 @@
 """Bytes to text."""
 
-import re
-
 import chardet
 
 from eshkol_marking.files.records import FileError
@@ -12,18 +10,13 @@ _SAVED_AS = (
     *(f"cp{page}" for page in range(1250, 1258)),
 )
 _SHOWN = dict.fromkeys(("ascii", "utf-8", "utf-8-sig"), "UTF-8")
-# Emails and dates say nothing of the code page, and would outweigh a class's short answers.
-_ASCII_CELLS = re.compile(rb"(?<=[,;\t\n])[\t-\x7f]*(?:[,;\t\n]|\Z)")
 
 
 def decode(data: bytes, encoding: str | None) -> tuple[str, str]:
     """The text, and the name of its encoding."""
-    sample = data if data.isascii() else _ASCII_CELLS.sub(b"", data)
-    sample = sample.replace(b"\x1b", b" ")  # pasted colour codes, which would pass for binary
-    name = (
-        encoding
-        or chardet.detect(sample, include_encodings=_SAVED_AS, compat_names=False)["encoding"]
-    )
+    name = encoding or chardet.detect(
+        data, max_bytes=len(data) + 1, include_encodings=_SAVED_AS, compat_names=False
+    ).get("encoding")
     if name is None:
         raise FileError("not_a_table")
     try:

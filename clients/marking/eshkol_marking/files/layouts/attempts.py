@@ -1,11 +1,13 @@
 """What all LMS exports share: attempts, of which one per student becomes rows."""
 
+import json
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from eshkol_common.text import duplicate_key, flat_key
 from eshkol_marking.files import timestamps
+from eshkol_marking.files.attachments import missing
 from eshkol_marking.files.cells import (
     digest,
     parse_mark,
@@ -16,7 +18,7 @@ from eshkol_marking.files.cells import (
 )
 from eshkol_marking.files.identity import IdentityColumns
 from eshkol_marking.files.layouts.base import Reading
-from eshkol_marking.files.records import FileError, LmsPoints, ReadOptions, Row
+from eshkol_marking.files.records import UPLOAD_COLUMN, FileError, LmsPoints, ReadOptions, Row
 from eshkol_marking.files.selection import choose_questions
 from eshkol_marking.files.table import Line, Table
 from eshkol_marking.wording import Notice
@@ -36,6 +38,7 @@ class Entry:
     out_of: str = ""
     is_automatic: bool | None = None  # where the export says what kind of question it is
     attachment: bool = False  # where the text alone may not show it
+    is_missing: bool = False  # the student may have answered, but the file does not say what
 
 
 @dataclass
@@ -48,6 +51,8 @@ class Attempt:
     when: str = ""
     number: float | None = None  # the LMS's own count, which outranks the date
     part: str = ""  # attempts at different parts of a course do not replace each other
+    upload: dict[str, str] | None = None  # its row, where the file goes back filled in
+    earlier_id: str = ""
 
 
 def question_name(wording: str, occurrence: int = 1) -> str:
@@ -57,6 +62,10 @@ def question_name(wording: str, occurrence: int = 1) -> str:
     if name != tidy(key):
         name += f" #{digest(key, 6)}"
     return name if occurrence == 1 else f"{name} ({occurrence})"
+
+
+def anonymous_id(answers: Iterable[str]) -> str:
+    return student_id("\n".join(sorted(map(flat_key, answers))))
 
 
 def assemble(
@@ -77,6 +86,7 @@ def assemble(
     read = {attempt.student.casefold() for attempt, _ in chosen}
     others = {a.student.casefold(): a.identity for a in attempts if a.student}
     reading.unfinished = [identity for student, identity in others.items() if student not in read]
+    reading.dates = [attempt.when for attempt in attempts if attempt.when]
     only = header.named(options.answer_column) if options.answer_column else None
     marks = header.require(options.mark_column, "mark") if options.mark_column else None
 
@@ -86,12 +96,14 @@ def assemble(
         if tidy(attempt.line.at(id_column)):
             base = attempt.student
         else:
-            anonymous = "\n".join(sorted(flat_key(entry.answer) for entry in attempt.entries))
-            base = student_id(attempt.student or anonymous)
+            texts = (entry.answer for entry in attempt.entries)
+            base = student_id(attempt.student) if attempt.student else anonymous_id(texts)
         used[base] += 1
         suffix = max(number, 1) if attempt.student else used[base]
         row_id = base if suffix == 1 else f"{base}-{suffix}"
         identity = attempt.identity | ({"attempt": str(number)} if number else {})
+        upload = json.dumps(attempt.upload, ensure_ascii=False)
+        extra = {UPLOAD_COLUMN: upload} if attempt.upload else {}
         for entry in attempt.entries:
             if only is not None and entry.column != only:
                 continue
@@ -103,8 +115,16 @@ def assemble(
             mark, feedback = (points, entry.feedback) if options.lms_marks else (None, "")
             if marks is not None:
                 mark = parse_mark(entry.line.at(marks), place, header.names[marks])
-            cells = (entry.question, row_id, entry.answer, place, mark, feedback)
-            row = Row(*cells, identity=identity, lms_points=points, attachment=entry.attachment)
+            answer = missing(row_id) if entry.is_missing else entry.answer
+            row = Row(
+                *(entry.question, row_id, answer, place, mark, feedback),
+                identity=identity,
+                lms_points=points,
+                attachment=entry.attachment,
+                extra=extra,
+                earlier_id=attempt.earlier_id if attempt.earlier_id != row_id else "",
+                earlier_forms=(entry.answer,) * entry.is_missing,
+            )
             reading.rows.append(row)
             reading.roles[entry.column] = "answer"
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from eshkol_marking.files.records import LmsPoints, ReadOptions, Row
+from eshkol_marking.files.records import LmsPoints, ReadOptions, Row, Unclear
 from eshkol_marking.files.table import Header, Table
 from eshkol_marking.wording import Notice
 
@@ -16,6 +16,8 @@ class Reading:
     roles: dict[int, str] = field(default_factory=dict)  # by column, from 0
     unfinished: list[dict[str, str]] = field(default_factory=list)
     is_unsure: bool = False
+    unclear: dict[int, Unclear] = field(default_factory=dict)
+    dates: list[str] = field(default_factory=list)
     remarks: list[Notice] = field(default_factory=list)  # for the line that says what was detected
     is_output: bool = False
     detail_columns: tuple[str, ...] = ()

@@ -1,13 +1,16 @@
 """Google Forms and Microsoft Forms: a row to a response, and a column to a question."""
 
+import json
 import re
 from collections import Counter
 from dataclasses import dataclass
+from pathlib import Path
 from string import digits
 
-from eshkol_marking.files import identity as people
 from eshkol_marking.files.cells import header_key, parse_number, tidy
-from eshkol_marking.files.layouts import plain
+from eshkol_marking.files.identity import unique_key
+from eshkol_marking.files.layouts import plain, who
+from eshkol_marking.files.layouts.asked import Asked
 from eshkol_marking.files.layouts.attempts import (
     EXPORT_FIT,
     Attempt,
@@ -18,29 +21,24 @@ from eshkol_marking.files.layouts.attempts import (
 from eshkol_marking.files.layouts.base import Layout, Reading
 from eshkol_marking.files.records import ReadOptions
 from eshkol_marking.files.table import Header, Table
-from eshkol_marking.wording import Notice
 
-_TIMESTAMP = ("timestamp", "חותמת זמן")
-_GOOGLE_TOTAL = ("total score", "score", "ניקוד כולל", "ציון כולל", "ניקוד", "ציון")
+_WORDS = {
+    meaning: tuple(map(header_key, names))
+    for meaning, names in json.loads(Path(__file__).with_name("forms.json").read_bytes()).items()
+}
+_TIMESTAMP, _START, _END = _WORDS["timestamp"], _WORDS["start"], _WORDS["end"]
 _GOOGLE_PART = re.compile(
     r"(?P<title>.*?) ?\[(?:(?P<points>score|ניקוד|ציון)|feedback|משוב)\]", re.IGNORECASE
-)
-_START = ("start time", "שעת התחלה")
-_END = ("completion time", "שעת השלמה")
-_MICROSOFT_OWN = (
-    *("id", "מזהה", *_START, *_END, "total points", "quiz feedback", "last modified time"),
-    *("grade posted time", "language", 'סה"כ נקודות', "משוב על הבוחן", "זמן השינוי האחרון"),
 )
 _MICROSOFT_PART = re.compile(
     r"(?:(?P<points>points|נקודות)|feedback|משוב) ?[-–] ?(?P<title>.*)", re.IGNORECASE
 )
-_ANONYMOUS = {"anonymous", "אנונימי"}
-WHO = {
-    *(alias for key in ("name", "email", "username", "id_number") for alias in people.ALIASES[key]),
-    *people.FIRST_NAME,
-    *people.LAST_NAME,
-    *plain.ID,
-}
+_GOOGLE_TOTAL = re.compile(r"([\d.,]+|--) / \d+")
+_MICROSOFT_FIGURE = re.compile(r"[\d.,]{0,8}|\d+[./-]\d+[./-]\d+ \d+:.{2,12}")
+
+
+# (A question's column, whether for points or feedback) to the column that holds them.
+_Parts = dict[tuple[int, bool], int]
 
 
 @dataclass(frozen=True)
@@ -68,65 +66,69 @@ def _fit_microsoft(header: Header, options: ReadOptions) -> int:
 
 
 def _read_google(table: Table, options: ReadOptions) -> Reading:
-    own = (*_TIMESTAMP, *_GOOGLE_TOTAL)
-    return _read(table, options, own, _GOOGLE_PART, table.header.find(*_TIMESTAMP), None)
+    header = table.header
+    own = {header.find(key) for key in (*_TIMESTAMP, *_WORDS["google's own"])}
+    parts = _parts(header, own, _GOOGLE_PART)
+    own |= _before_a_quiz(table, parts, _GOOGLE_TOTAL)
+    return _read(table, options, own, parts, header.find(*_TIMESTAMP), None)
 
 
 def _read_microsoft(table: Table, options: ReadOptions) -> Reading:
-    when, count = table.header.find(*_END), table.header.find("id", "מזהה")
-    return _read(table, options, _MICROSOFT_OWN, _MICROSOFT_PART, when, count)
+    header = table.header
+    own = {header.find(key) for key in (*_START, *_END, *_WORDS["microsoft's own"])}
+    parts = _parts(header, own, _MICROSOFT_PART)
+    own |= _before_a_quiz(table, parts, _MICROSOFT_FIGURE)
+    return _read(table, options, own, parts, header.find(*_END), header.find("id", "מזהה"))
+
+
+def _before_a_quiz(table: Table, parts: _Parts, figure: re.Pattern[str]) -> set[int]:
+    """Totals and dates, in any language. Unlike a question, they have no column of points."""
+    return {
+        column
+        for column in range(min((owner for owner, _ in parts), default=0))
+        if not who.guess(table.header.names[column], (), False)
+        and all(figure.fullmatch(tidy(line.at(column))) for line in table.lines)
+    }
 
 
 def _read(
     table: Table,
     options: ReadOptions,
-    own: tuple[str, ...],
-    part: re.Pattern[str],
+    own: set[int | None],
+    parts: _Parts,
     when: int | None,
     count: int | None,
 ) -> Reading:
     header = table.header
-    reserved = {header.find(key) for key in own}
-    reserved |= {header.named(flag) for flag in (options.id_column, options.mark_column) if flag}
-    questions, prompts, who = _questions(table, reserved, part)
-    # Microsoft Forms' own ID counts responses. Any other is a question that asks for one.
-    typed_id = next((at for at in who if header.keys[at] in plain.ID), None)
-    columns = people.IdentityColumns(header, section=None)
+    own |= {header.named(flag) for flag in (options.id_column, options.mark_column) if flag}
+    titles = {at: name for at, name in enumerate(header.names) if at not in {*own, *parts.values()}}
+    asked = Asked(table, titles, options)
+    questions, prompts = _questions(table, titles.keys() - asked.keys, parts)
     attempts = []
     for line in table.lines:
-        identity = {k: v for k, v in columns.read(line).items() if v.casefold() not in _ANONYMOUS}
-        if "@" in identity.get("username", ""):  # Google's Username is an address
-            identity.setdefault("email", identity.pop("username"))
-        if tidy(line.at(typed_id)):
-            identity.setdefault("id_number", tidy(line.at(typed_id)))
-        attempt = Attempt(line, people.unique_key(identity), identity, when=line.at(when))
+        identity = asked.identity(line)
+        attempt = Attempt(line, unique_key(identity), identity, when=line.at(when))
         attempt.number = parse_number(line.at(count))
         attempt.entries = [
             Entry(q.name, line.at(q.column), line, q.column, line.at(q.points), line.at(q.feedback))
             for q in questions
         ]
+        attempt.earlier_id = asked.earlier_id(attempt)
         attempts.append(attempt)
-    notes = [Notice("identity_columns", columns=[header.names[at] for at in who])] if who else []
-    return assemble(table, options, attempts, prompts, notes)
+    asked.check(attempts)
+    return asked.told(assemble(table, options, attempts, prompts))
 
 
 def _questions(
-    table: Table, reserved: set[int | None], part: re.Pattern[str]
-) -> tuple[list[_Question], dict[str, str], list[int]]:
-    """The questions, their wordings, and the columns that ask who the student is."""
-    header = table.header
-    parts = _parts(header, reserved, part)
-    taken = reserved | set(parts.values())
+    table: Table, columns: set[int], parts: _Parts
+) -> tuple[list[_Question], dict[str, str]]:
+    """The questions, and their wordings."""
     questions: list[_Question] = []
     prompts: dict[str, str] = {}
-    who: list[int] = []
     seen: Counter[str] = Counter()
-    for column, (title, key) in enumerate(zip(header.names, header.keys, strict=True)):
-        if column in taken:
-            continue
-        if key.removesuffix("2") in WHO:  # Excel numbers a table's repeated headers
-            who.append(column)
-        elif title or any(line.at(column).strip() for line in table.lines):
+    for column in sorted(columns):
+        title = table.header.names[column]
+        if title or any(line.at(column).strip() for line in table.lines):
             title = title or f"column {column + 1}"
             seen[question_name(title)] += 1
             name = question_name(title, seen[question_name(title)])
@@ -135,14 +137,11 @@ def _questions(
             prompts[name] = title
             points, feedback = parts.get((column, True)), parts.get((column, False))
             questions.append(_Question(name, column, points, feedback))
-    return questions, prompts, who
+    return questions, prompts
 
 
-def _parts(
-    header: Header, reserved: set[int | None], part: re.Pattern[str]
-) -> dict[tuple[int, bool], int]:
-    """(A question's column, whether for points or feedback) to the column that holds them."""
-    parts: dict[tuple[int, bool], int] = {}
+def _parts(header: Header, reserved: set[int | None], part: re.Pattern[str]) -> _Parts:
+    parts: _Parts = {}
     left = None
     for column, title in enumerate(header.names):
         match = None if column in reserved else part.fullmatch(title)
@@ -154,8 +153,19 @@ def _parts(
             owner = left if owner is None and is_points else owner
             if owner is not None and parts.setdefault((owner, is_points), column) == column:
                 continue
+        elif left is not None and _is_part(header, left, column):
+            parts[left, column == left + 1] = column
+            continue
         left = column
     return parts
+
+
+def _is_part(header: Header, question: int, column: int) -> bool:
+    """In any language, a quiz's question is followed by two columns that repeat its title."""
+    title = re.escape(header.names[question])
+    pattern = rf"{title} ?\[[^\[\]]{{1,30}}\]|[^-–:]{{1,30}}[-–:] ?{title}"
+    following = header.names[question + 1 : question + 3]
+    return column <= question + 2 and sum(bool(re.fullmatch(pattern, n)) for n in following) == 2
 
 
 GOOGLE_FORMS = Layout("layout_google_forms", _fit_google, _read_google, is_export=True)

@@ -5,6 +5,7 @@ from collections import Counter
 from dataclasses import replace
 
 from eshkol_common.text import flat_key, strip_invisible
+from eshkol_marking.files.attachments import missing
 from eshkol_marking.files.cells import header_key, tidy
 from eshkol_marking.files.identity import FIRST_NAME, LAST_NAME, IdentityColumns, unique_key
 from eshkol_marking.files.layouts.attempts import (
@@ -15,9 +16,10 @@ from eshkol_marking.files.layouts.attempts import (
     question_name,
 )
 from eshkol_marking.files.layouts.base import Layout, Reading
+from eshkol_marking.files.layouts.moodle_text import as_cut, with_lines
 from eshkol_marking.files.layouts.moodle_words import in_english, words
 from eshkol_marking.files.layouts.plain import ANSWER
-from eshkol_marking.files.records import FileError, ReadOptions
+from eshkol_marking.files.records import FileError, ReadOptions, Row
 from eshkol_marking.files.table import Header, Line, Table
 from eshkol_marking.wording import Notice
 
@@ -81,6 +83,7 @@ def _read(table: Table, options: ReadOptions) -> Reading:
         raise FileError("repeated_response")
     wordings = {number: header.find(f"question {number}") for number in responses}
     attempts, absent, notes = _attempts(table)
+    is_whole = table.grid.kind == "page"
     if unread := _unread(header, min(responses.values()), options):
         notes.append(Notice("columns_not_read", columns=unread))
     attached = re.compile(
@@ -102,6 +105,8 @@ def _read(table: Table, options: ReadOptions) -> Reading:
         seen: Counter[str] = Counter()
         for number, column in responses.items():
             wording, answer = _text(attempt.line, wordings[number]), _text(attempt.line, column)
+            if is_whole and answer:
+                answer = attempt.line.at(column)  # a page has no formulas to guard against
             name, key = _as_typed(number, header.names[column]), _wording_key(wording)
             if key in drawn:
                 seen[key] += 1
@@ -111,10 +116,23 @@ def _read(table: Table, options: ReadOptions) -> Reading:
             if key:
                 prompts.setdefault(name, wording.strip())
             has_more = bool(attached.search(answer) or _PICTURE.search(answer))
-            attempt.entries.append(Entry(name, answer, attempt.line, column, attachment=has_more))
+            # A true blank is `-`. An empty cell is an answer that was cut to nothing.
+            is_cut = not is_whole and not attempt.line.at(column).strip()
+            entry = Entry(name, answer if is_whole else with_lines(answer), attempt.line, column)
+            attempt.entries.append(replace(entry, attachment=has_more, is_missing=is_cut))
     reading = assemble(table, options, attempts, prompts, notes)
     reading.unfinished += absent
+    if is_whole:
+        reading.rows = list(map(_with_cut_form, reading.rows))
+    else:
+        reading.notes.insert(0, Notice("moodle_cuts_answers"))
     return reading
+
+
+def _with_cut_form(row: Row) -> Row:
+    if (cut := as_cut(row.answer)) == row.answer:
+        return row
+    return replace(row, earlier_forms=(cut,) if cut.strip() else ("", missing(row.id)))
 
 
 def _as_typed(number: str, title: str) -> str:
@@ -163,6 +181,7 @@ def _last_tries(table: Table) -> list[Line]:
     """
     header, people = table.header, IdentityColumns(table.header)
     state, started = header.find("state"), header.find("started")
+    responses = {column for _, column in _responses(header)}
     merged: list[Line] = []
     for line in table.lines:
         earlier = merged[-1] if merged and state is not None else None
@@ -173,11 +192,16 @@ def _last_tries(table: Table) -> list[Line]:
             and tidy(line.at(started)) in ("", tidy(earlier.at(started)))
         ):
             columns = range(len(header.names))
-            cells = [(line if _text(line, at).strip() else earlier).at(at) for at in columns]
+            cells = [(line if _has_try(line, at, responses) else earlier).at(at) for at in columns]
             merged[-1] = Line(earlier.number, cells)
         else:
             merged.append(line)
     return merged
+
+
+def _has_try(line: Line, column: int, responses: set[int]) -> bool:
+    """An empty response is a try that was cut to nothing."""
+    return bool(_text(line, column).strip()) or (column in responses and not line.at(column))
 
 
 def _attempts(table: Table) -> tuple[list[Attempt], list[dict[str, str]], list[Notice]]:

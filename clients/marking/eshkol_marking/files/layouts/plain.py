@@ -1,15 +1,15 @@
 """A teacher's own sheet: one answer to a row, or one numbered column to a question."""
 
 import re
+from collections.abc import Set
 from dataclasses import replace
 
-from eshkol_common.markup import html_to_text
 from eshkol_marking.files.cells import tidy
-from eshkol_marking.files.identity import IdentityColumns, unique_key
+from eshkol_marking.files.identity import IdentityColumns
 from eshkol_marking.files.layouts.base import Layout, Reading
 from eshkol_marking.files.layouts.columns import Columns, read_rows
-from eshkol_marking.files.layouts.unknown import looks_exported
-from eshkol_marking.files.records import FileError, ReadOptions, Row
+from eshkol_marking.files.layouts.unknown import has_machine_cells, looks_exported, read_warily
+from eshkol_marking.files.records import FileError, ReadOptions
 from eshkol_marking.files.table import Header, Table
 from eshkol_marking.wording import Notice
 
@@ -22,7 +22,6 @@ ID = ("id", "student id", "studentid", "answer id", "user id", "מזהה", "מז
 QUESTION = ("question", "question id", "question number", "שאלה", "מספר שאלה", "מספר השאלה")
 MARK = ("mark", "marks", "score", "ציון", "ניקוד")
 FEEDBACK = ("feedback", "משוב")
-_HTML = re.compile(r"\s*<(p|div|span)[ >]")
 _MAYBE_MARK = ("grade", "points", "scores", "נקודות")  # `grade` may be the school year
 _NUMBERED = re.compile(
     r"(?:answer|response|question|q|תשובה|תגובה|שאלה) ?(\d{1,4}(?:[a-zא-ת]|\.\d{1,2})?)"
@@ -70,37 +69,32 @@ def _fit(header: Header, options: ReadOptions) -> int:
     return 3 + known if numbered > 1 or (numbered and known) else 0
 
 
+def is_foreign(table: Table, answers: Set[int]) -> bool:
+    """An export of an unknown kind. Her own sheet heads its answers as Eshkol does."""
+    keys = [table.header.keys[column] for column in answers]
+    is_hers = all(key in ANSWER or number_of(key) for key in keys)
+    return looks_exported(table.header) or (not is_hers and has_machine_cells(table, answers))
+
+
 def read_plain(table: Table, options: ReadOptions, is_exported: bool = False) -> Reading:
-    if not (is_exported or looks_exported(table.header)):
+    header = table.header
+    answer = find_column(header, options.answer_column, "answer", ANSWER)
+    answers = {answer} if answer is not None else {*_numbered(header).values()}
+    if not (is_exported or is_foreign(table, answers)):
         return _read(table, options)
     # An LMS's scores and feedback are not the teacher's, unless she names the column.
-    header = table.header
     theirs = re.compile(rf"({'|'.join((*MARK, *FEEDBACK))}|comment)( ?q?\d.*)?")
     hidden = [at for at, key in enumerate(header.keys) if theirs.fullmatch(key)]
     if not options.mark_column:
         table = replace(table, header=header.with_keys(dict.fromkeys(hidden, "")))
-    reading = _read(table, options)
-    reading.rows = [
-        replace(row, answer=html_to_text(row.answer)) if _HTML.match(row.answer) else row
-        for row in reading.rows
-    ]
+    reading = read_warily(table, options, answers, lambda kept: _read(kept, options))
     if not is_exported and not options.answer_column:
-        _check_one_answer_each(reading.rows)
         reading.is_unsure = True
         unread = [name for at, name in enumerate(header.names) if name and at not in reading.roles]
         reading.notes.insert(0, Notice("unknown_export", columns=unread))
     if hidden and not options.mark_column:
         reading.notes.append(Notice("not_taken_as_marks", column=header.names[hidden[0]]))
     return reading
-
-
-def _check_one_answer_each(rows: list[Row]) -> None:
-    """Or else questions or attempts have been merged."""
-    seen: dict[tuple[str, str], Row] = {}
-    for row in rows:
-        who = unique_key(row.identity) or row.identity.get("name")
-        if who and (first := seen.setdefault((who, row.question), row)) is not row:
-            raise FileError("unknown_export_repeats", first=first.place, second=row.place)
 
 
 def _read(table: Table, options: ReadOptions) -> Reading:

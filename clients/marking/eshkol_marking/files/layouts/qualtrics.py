@@ -5,8 +5,9 @@ from collections import Counter
 from dataclasses import replace
 
 from eshkol_marking.files.cells import header_key, parse_tick
-from eshkol_marking.files.identity import IdentityColumns, unique_key
+from eshkol_marking.files.identity import unique_key
 from eshkol_marking.files.layouts import plain
+from eshkol_marking.files.layouts.asked import Asked
 from eshkol_marking.files.layouts.attempts import (
     EXPORT_FIT,
     Attempt,
@@ -15,7 +16,7 @@ from eshkol_marking.files.layouts.attempts import (
     question_name,
 )
 from eshkol_marking.files.layouts.base import Layout, Reading
-from eshkol_marking.files.layouts.forms import WHO
+from eshkol_marking.files.layouts.who import LABELS
 from eshkol_marking.files.records import ReadOptions
 from eshkol_marking.files.table import Header, Line, Table
 from eshkol_marking.wording import Notice
@@ -59,43 +60,46 @@ def _fit(header: Header, options: ReadOptions) -> int:
 def _read(table: Table, options: ReadOptions) -> Reading:
     table = replace(table, header=_squeezed(table.header))
     wordings, imports, lines = _headers(table)
-    header, filled = (
-        table.header,
-        {at for ln in lines for at, c in enumerate(ln.cells) if c.strip()},
-    )
+    header = table.header
     chosen = (options.id_column, options.mark_column, options.opinion_column)
     reserved = {header.named(name) for name in chosen if name}
-    keys: dict[int, str] = {}  # of the columns that say who the student is
-    questions: dict[int, str] = {}
-    prompts, unread, seen = {}, [], Counter[str]()
+    titles, unread = {}, []
     for column, (title, key) in enumerate(zip(header.names, header.keys, strict=True)):
-        asked = header_key(wordings.at(column))
+        wording = wordings.at(column).strip()
         if key in _OWN or column in reserved or not title:
             continue
-        if key in _RECIPIENT or WHO & {key, asked}:
-            who = _RECIPIENT.get(key) or (key if key in WHO else asked)
-            keys[column] = "" if column not in filled else "id number" if who in plain.ID else who
-        elif _is_question(key, imports, column):
-            seen[title] += 1
-            questions[column] = question_name(title, seen[title])
-            prompts[questions[column]] = wordings.at(column).strip()
+        is_label = key in _RECIPIENT or bool(LABELS & {key, header_key(wording)})
+        if is_label or _is_question(key, imports, column):
+            titles[column] = wording or title
         else:
             unread.append(title)
 
-    header = header.with_keys(keys)
-    people, attempts = IdentityColumns(header, section=None), []
-    for line in lines:
-        status = (line.at(header.find(key)) for key in _KIND_OF_RESPONSE)
-        if _TRIALS.isdisjoint(header_key(text).removesuffix(".0") for text in status):
-            identity = people.read(line)
-            entries = [Entry(name, line.at(at), line, at) for at, name in questions.items()]
-            finished = parse_tick(line.at(header.find("finished"))) is not False
-            when = line.at(header.find("enddate", "recordeddate", "startdate"))
-            attempts.append(Attempt(line, unique_key(identity), identity, entries, finished, when))
+    header = header.with_keys({at: _RECIPIENT.get(key, key) for at, key in enumerate(header.keys)})
+    table = Table(header, [line for line in lines if not _is_trial(header, line)], table.grid)
+    asked, seen = Asked(table, titles, options), Counter[str]()
+    questions, prompts = {}, {}
+    for column in sorted(titles.keys() - asked.keys):
+        seen[title := header.names[column]] += 1
+        questions[column] = question_name(title, seen[title])
+        prompts[questions[column]] = wordings.at(column).strip()
+    attempts = []
+    for line in table.lines:
+        identity = asked.identity(line)
+        entries = [Entry(name, line.at(at), line, at) for at, name in questions.items()]
+        finished = parse_tick(line.at(header.find("finished"))) is not False
+        when = line.at(header.find("enddate", "recordeddate", "startdate"))
+        attempts.append(Attempt(line, unique_key(identity), identity, entries, finished, when))
+        attempts[-1].earlier_id = asked.earlier_id(attempts[-1])
+    asked.check([attempt for attempt in attempts if attempt.finished])
     notes = [Notice("columns_not_read", columns=unread)] if unread else []
     if trials := len(lines) - len(attempts):
         notes.append(Notice("previews", count=trials))
-    return assemble(Table(header, lines, table.grid), options, attempts, prompts, notes)
+    return asked.told(assemble(table, options, attempts, prompts, notes))
+
+
+def _is_trial(header: Header, line: Line) -> bool:
+    status = (line.at(header.find(key)) for key in _KIND_OF_RESPONSE)
+    return not _TRIALS.isdisjoint(header_key(text).removesuffix(".0") for text in status)
 
 
 def _headers(table: Table) -> tuple[Line, Line, list[Line]]:
