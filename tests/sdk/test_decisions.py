@@ -182,3 +182,26 @@ def test_nothing_is_carried_among_strays(marked):
 def test_an_argument_of_the_wrong_shape_names_no_student(client, slip):
     with pytest.raises(InputError):
         slip(client.question(TEXTS, scale=[0, 1, 2]))
+
+
+def test_the_blanks_feedback_reaches_late_blanks_and_nobody_else(rubric):
+    rubric.blank_feedback("Come and see me.")
+    late, drawn, credited = rubric.add(["", "", ""], attachments=[1])
+    rubric.mark(credited, rubric=["tilt"], alone=True)
+    assert readers(rubric, "Come and see me.") == [list(PARTS).index(""), late]
+    assert rubric.grade().answers[drawn].needs_review
+    assert [a.feedback for a in rubric.score(["", "The axis is tilted."])] == [
+        "Come and see me.",
+        "",
+    ]
+
+
+def test_a_member_comes_back_when_its_items_change_at_the_same_total(client, rubric):
+    key = rubric.keep_group([2, 3], feedback="You left out the light.")
+    rubric.mark(2, rubric=["light"])
+    for question in (rubric, client.loads(rubric.dumps())):
+        grades = question.grade()
+        assert grades.kept_groups[key].changed == [2]
+        assert grades.answers[2].review_reasons == ["feedback"]
+    rubric.keep_group([2, 3], key=key)
+    assert rubric.grade().kept_groups[key].changed == []

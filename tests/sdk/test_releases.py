@@ -4,6 +4,7 @@ import pytest
 
 from eshkol import InputError
 from eshkol.simulation import reveal
+from eshkol_common.hashing import text_hash
 from sdk.test_decisions import DISTANCE, PARTS, TEXTS, TRUTH, TWINS, differing, seen
 
 
@@ -130,3 +131,62 @@ def test_a_changed_rubric_never_moves_a_release_in_silence(client):
     renamed.add_release(replace(release, answers={len(PARTS): release.answers[len(PARTS)]}))
     with pytest.raises(InputError, match=r"release of answer '7' names 'tilt'"):
         renamed.grade()
+
+
+def resubmitted(client, question, release, index, text):
+    """The same class, marks and release, with one answer's text replaced."""
+    again = client.question([*TEXTS[:index], text, *TEXTS[index + 1 :]], scale=[0, 1, 2])
+    for place, answer in enumerate(question.grade().answers):
+        if answer.source == "teacher":
+            again.mark(place, answer.score)
+    again.add_release(release)
+    return again
+
+
+def full_credit(release, source):
+    given = release.answers.items()
+    return next(i for i, a in given if (a.score, a.source, a.review_reasons) == (2, source, []))
+
+
+@pytest.mark.parametrize("source", ["predicted", "teacher"])
+def test_a_changed_answer_never_keeps_its_released_score_unflagged(client, marked, source):
+    question, _, release = released(marked, 35)
+    index = full_credit(release, source)
+    assert release.answers[index].text_hash == text_hash(TEXTS[index])
+    again = resubmitted(client, question, release, index, "banana")
+    grades = again.grade()
+    assert [i for i, a in enumerate(grades.answers) if "changed" in a.review_reasons] == [index]
+    assert index in grades.queue
+    assert not grades.answers[index].released
+    again.mark(index, 0)
+    assert not again.grade().answers[index].needs_review
+    assert again.release().answers[index].text_hash == text_hash("banana")
+
+
+def test_a_mark_that_stands_for_the_new_text_is_confirmed_by_releasing_it(client, marked):
+    question, _, release = released(marked, 35)
+    index = full_credit(release, "teacher")
+    again = resubmitted(client, question, release, index, TEXTS[index] + " That is why.")
+    assert again.grade().answers[index].review_reasons == ["changed"]
+    again.release([index])
+    answer = again.grade().answers[index]
+    assert (answer.score, answer.released, answer.needs_review) == (2, True, False)
+
+
+def test_new_spacing_is_no_change_and_an_emptied_answer_is_a_blank(client, marked):
+    question, _, release = released(marked, 35)
+    index = full_credit(release, "predicted")
+    for text, expected in ((f"  {TEXTS[index]}\n", (2, True, False)), ("", (0, False, False))):
+        answer = resubmitted(client, question, release, index, text).grade().answers[index]
+        assert (answer.score, answer.released, answer.needs_review) == expected
+
+
+def test_a_release_with_no_hash_holds_but_vouches_for_nothing(client, marked):
+    question, before, release = released(marked, 35)
+    index = full_credit(release, "predicted")
+    bare = {i: replace(given, text_hash="") for i, given in release.answers.items()}
+    again = resubmitted(client, question, replace(release, answers=bare), index, "banana")
+    after = again.grade()
+    assert [a.score for a in after.answers] == [a.score for a in before.answers]
+    assert after.answers[index].needs_review
+    assert sum("changed" in answer.review_reasons for answer in after.answers) < len(TEXTS) / 10

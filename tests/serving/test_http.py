@@ -186,3 +186,21 @@ def test_the_quick_parser_reads_only_what_protobuf_reads_and_reads_it_alike(kind
     assert 10 < len(plain) < len(cases)
     for fields, message in plain:
         assert message == ParseDict(fields, kind()), fields
+
+
+def test_a_released_answer_that_was_changed_needs_review(guarded):
+    def grade(request):
+        path = "/eshkol.v1.ClustererService/GradeAnswers"
+        return ask(guarded.clusterer, path, json.dumps(request), tls=guarded.mutual)[1]
+
+    texts = ["The axis is tilted.", "We near the sun.", "The axis is tilted."]
+    answers = [{"id": str(place), "text": text} for place, text in enumerate(texts)]
+    marks = [{"answerId": "0", "score": 1}, {"answerId": "1", "score": 0}]
+    request = {"question": {"scale": [0, 1], "answers": answers, "marks": marks}}
+    request["releases"] = [grade(request | {"includeRelease": True})["release"]]
+    held = grade(request)["answers"][2]
+    assert (held["score"], held["released"], "needsReview" in held) == (1, True, False)
+    answers[2]["text"] = "banana"
+    changed = grade(request)["answers"][2]
+    assert "REVIEW_REASON_CHANGED" in changed["reviewReasons"]
+    assert "released" not in changed

@@ -21,6 +21,7 @@ class Decisions(Markbook):
         self._profile_feedback: dict[tuple[frozenset[str], ...], pb.ProfileFeedback] = {}
         self._releases: list[results_pb2.Release] = []
         self._shown: list[float] = []  # each answer's score at the latest grading
+        self._shown_met: list[list[str] | None] = []
 
     def comment(self, index: Index, text: str) -> None:
         """Write to this student alone. It needs no mark, and an empty text removes it."""
@@ -35,13 +36,15 @@ class Decisions(Markbook):
         key: str | None = None,
         refused: Iterable[Index] | None = None,
         scores: Mapping[Any, float | None] | None = None,
+        met: Mapping[Any, Iterable[str] | None] | None = None,
     ) -> str:
         """Keep these answers as a group, whose feedback reaches them and no others.
 
         Returns its key, which is its name unless one is given. Call it again with that key to
         change the list, or to accept it as it now stands; None keeps what was there, and an empty
         list drops the group. `refused` answers are not proposed for it. A member needs review once
-        its score is not what it is now; pass `scores` only to restore a saved group.
+        its score or its rubric items are not what they are now; pass `scores` and `met` only to
+        restore a saved group.
         """
         members = list(dict.fromkeys(self._answers.each(indexes)))
         key = key or name or next(k for n in count(1) if (k := f"group {n}") not in self._kept)
@@ -50,6 +53,7 @@ class Decisions(Markbook):
             self._answers.ids,
         )
         saved = {self._answers.place(index): score for index, score in (scores or {}).items()}
+        saved_met = {self._answers.place(index): items for index, items in (met or {}).items()}
         outside = earlier.refused_ids
         if refused is not None:
             outside = cast(Any, [ids[index] for index in self._answers.each(refused)])
@@ -63,11 +67,17 @@ class Decisions(Markbook):
         for index in members:
             score = saved[index] if index in saved else self._score_now(index)
             known = None if score is None else number(score, "a member's score")
-            group.members.add(answer_id=ids[index], score=known)
+            items = saved_met.get(index, None if index in saved else self._met_now(index))
+            rubric = None if items is None else pb.RubricMark(items=self._named(items, "a member"))
+            group.members.add(answer_id=ids[index], score=known, rubric=rubric)
         self._kept[key] = group
         if not members:
             del self._kept[key]
         return key
+
+    def blank_feedback(self, feedback: str) -> None:
+        """Write to every student who left it blank, late ones too. An empty text removes it."""
+        self._fixed.blank_feedback = short(feedback, "feedback")
 
     def item_feedback(self, item: str, feedback: str) -> None:
         """Write to every student who misses this rubric item. An empty text removes it."""
@@ -104,6 +114,7 @@ class Decisions(Markbook):
                 score=number(given.score, "a released score"),
                 source=enum_value(results_pb2.Source, given.source, "source"),
                 feedback=given.feedback,
+                text_hash=given.text_hash,
                 carried_feedback=given.carried_feedback,
                 review_reasons=[
                     enum_value(results_pb2.ReviewReason, reason, "a review reason")
@@ -128,6 +139,7 @@ class Decisions(Markbook):
                 list(answer.rubric.items) if answer.HasField("rubric") else None,
                 list(answer.rubric.judged_items) or None,
                 [enum_name(results_pb2.ReviewReason, r) for r in answer.review_reasons],
+                answer.text_hash,
             )
             for answer in message.answers
             if answer.answer_id in index
@@ -151,13 +163,24 @@ class Decisions(Markbook):
             return None
         return sum(item.points for item in self._fixed.rubric if item.name in mark.rubric.items)
 
+    def _met_now(self, index: int) -> Iterable[str] | None:
+        mark = self._alone.get(index) or self._marks.get(index)
+        if mark is None:
+            return self._shown_met[index] if index < len(self._shown_met) else None
+        is_whole = mark.HasField("rubric") and self._score_now(index) is not None
+        return mark.rubric.items if is_whole else None
+
     def _note_scores(self, grades: Grades) -> None:
         """A member that was kept before it had a score is held to the first that it gets."""
         self._shown = [answer.score for answer in grades.answers]
+        self._shown_met = [answer.rubric for answer in grades.answers]
         for group in self._kept.values():
             for member in group.members:
                 if not member.HasField("score"):
-                    member.score = self._shown[self._answers.index[member.answer_id]]
+                    answer = grades.answers[self._answers.index[member.answer_id]]
+                    member.score = answer.score
+                    if answer.rubric is not None:
+                        member.rubric.CopyFrom(pb.RubricMark(items=answer.rubric))
 
     def _restore(self, saved: pb.Question) -> None:
         super()._restore(saved)
@@ -167,8 +190,10 @@ class Decisions(Markbook):
             self.comment(comment.answer_id, comment.text)
         for group in saved.kept_groups:
             scores = {m.answer_id: _replies.optional(m, "score") for m in group.members}
+            items = {m.answer_id: m.rubric.items for m in group.members if m.HasField("rubric")}
             said = {"name": group.name, "feedback": group.feedback, "key": group.id}
-            self.keep_group(scores, **said, refused=group.refused_ids, scores=scores)
+            self.keep_group(scores, **said, refused=group.refused_ids, scores=scores, met=items)
+        self.blank_feedback(saved.blank_feedback)
         for item in saved.rubric:
             self.item_feedback(item.name, item.feedback)
         for profile in saved.profile_feedback:

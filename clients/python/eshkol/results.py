@@ -126,7 +126,7 @@ class KeptGroup:
     feedback: str
     members: list[int]
     proposed: list[int]  # the likeliest first; none has the feedback
-    changed: list[int]  # members whose score has changed since they were accepted
+    changed: list[int]  # members whose result has changed since they were accepted
 
 
 @dataclass(frozen=True)
@@ -141,6 +141,7 @@ class Released:
     rubric: list[str] | None = None  # the items met
     judged: list[str] | None = None  # all the items that the rubric then had
     review_reasons: list[str] = field(default_factory=list)
+    text_hash: str = ""  # names the words that it was given for
 
 
 @dataclass(frozen=True)

@@ -200,6 +200,7 @@ class Released(_Entry):
     rubric: list[str] | None = None
     judged: list[str] | None = None
     review_reasons: list[str] = []
+    text_hash: str = ""
 
 
 class ReleasedQuestion(_Entry):

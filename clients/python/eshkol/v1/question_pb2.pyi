@@ -231,10 +231,13 @@ class Question(google.protobuf.message.Message):
     KEPT_GROUPS_FIELD_NUMBER: builtins.int
     PROFILE_FEEDBACK_FIELD_NUMBER: builtins.int
     MODEL_FIELD_NUMBER: builtins.int
+    BLANK_FEEDBACK_FIELD_NUMBER: builtins.int
     prompt: builtins.str
     """The question's wording. Answers that only repeat it are flagged."""
     seed: builtins.int
     """Fixes every random choice: the same request always gets the same reply."""
+    blank_feedback: builtins.str
+    """For each blank answer that has the blanks' score and no attachment, late ones included."""
     @property
     def answers(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___Answer]:
         """The students' answers."""
@@ -297,9 +300,10 @@ class Question(google.protobuf.message.Message):
         kept_groups: collections.abc.Iterable[global___KeptGroup] | None = ...,
         profile_feedback: collections.abc.Iterable[global___ProfileFeedback] | None = ...,
         model: eshkol.v1.embedder_pb2.Model | None = ...,
+        blank_feedback: builtins.str = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["_seed", b"_seed", "model", b"model", "seed", b"seed"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_seed", b"_seed", "answers", b"answers", "comments", b"comments", "examples", b"examples", "group_notes", b"group_notes", "kept_groups", b"kept_groups", "links", b"links", "marks", b"marks", "model", b"model", "profile_feedback", b"profile_feedback", "prompt", b"prompt", "rubric", b"rubric", "scale", b"scale", "seed", b"seed"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["_seed", b"_seed", "answers", b"answers", "blank_feedback", b"blank_feedback", "comments", b"comments", "examples", b"examples", "group_notes", b"group_notes", "kept_groups", b"kept_groups", "links", b"links", "marks", b"marks", "model", b"model", "profile_feedback", b"profile_feedback", "prompt", b"prompt", "rubric", b"rubric", "scale", b"scale", "seed", b"seed"]) -> None: ...
     def WhichOneof(self, oneof_group: typing.Literal["_seed", b"_seed"]) -> typing.Literal["seed"] | None: ...
 
 global___Question = Question
@@ -709,18 +713,24 @@ class Member(google.protobuf.message.Message):
 
     ANSWER_ID_FIELD_NUMBER: builtins.int
     SCORE_FIELD_NUMBER: builtins.int
+    RUBRIC_FIELD_NUMBER: builtins.int
     answer_id: builtins.str
     """The answer's id."""
     score: builtins.float
     """Its score when she accepted it. While it has another, it needs review."""
+    @property
+    def rubric(self) -> global___RubricMark:
+        """The rubric items that it then met. While it meets others, it needs review."""
+
     def __init__(
         self,
         *,
         answer_id: builtins.str = ...,
         score: builtins.float | None = ...,
+        rubric: global___RubricMark | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["_score", b"_score", "score", b"score"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_score", b"_score", "answer_id", b"answer_id", "score", b"score"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_score", b"_score", "rubric", b"rubric", "score", b"score"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_score", b"_score", "answer_id", b"answer_id", "rubric", b"rubric", "score", b"score"]) -> None: ...
     def WhichOneof(self, oneof_group: typing.Literal["_score", b"_score"]) -> typing.Literal["score"] | None: ...
 
 global___Member = Member

@@ -121,7 +121,7 @@ class _ReviewReasonEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._E
     REVIEW_REASON_NEGATION: _ReviewReason.ValueType  # 7
     """It earned credit, but negates what the answers like it say."""
     REVIEW_REASON_FEEDBACK: _ReviewReason.ValueType  # 8
-    """It is in a kept group, and its score has changed since: the feedback may no longer fit."""
+    """It is in a kept group, and its result has changed since: the feedback may no longer fit."""
     REVIEW_REASON_UNJUDGED: _ReviewReason.ValueType  # 9
     """Its mark leaves a rubric item unknown."""
     REVIEW_REASON_DRAFT: _ReviewReason.ValueType  # 10
@@ -138,6 +138,10 @@ class _ReviewReasonEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._E
     """It differs from a marked answer only by case, a sign or a number."""
     REVIEW_REASON_ATTACHMENT: _ReviewReason.ValueType  # 15
     """It has a file or a picture, which no model has seen."""
+    REVIEW_REASON_CHANGED: _ReviewReason.ValueType  # 16
+    """Its text is not the one that was released, or may not be. A mark lifts this, unless it only
+    repeats a released mark's score, and so may be for the old text: release the answer again then.
+    """
 
 class ReviewReason(_ReviewReason, metaclass=_ReviewReasonEnumTypeWrapper):
     """Why a person must read an answer."""
@@ -159,7 +163,7 @@ REVIEW_REASON_KEYWORDS: ReviewReason.ValueType  # 6
 REVIEW_REASON_NEGATION: ReviewReason.ValueType  # 7
 """It earned credit, but negates what the answers like it say."""
 REVIEW_REASON_FEEDBACK: ReviewReason.ValueType  # 8
-"""It is in a kept group, and its score has changed since: the feedback may no longer fit."""
+"""It is in a kept group, and its result has changed since: the feedback may no longer fit."""
 REVIEW_REASON_UNJUDGED: ReviewReason.ValueType  # 9
 """Its mark leaves a rubric item unknown."""
 REVIEW_REASON_DRAFT: ReviewReason.ValueType  # 10
@@ -176,6 +180,10 @@ REVIEW_REASON_SMALL_DIFFERENCE: ReviewReason.ValueType  # 14
 """It differs from a marked answer only by case, a sign or a number."""
 REVIEW_REASON_ATTACHMENT: ReviewReason.ValueType  # 15
 """It has a file or a picture, which no model has seen."""
+REVIEW_REASON_CHANGED: ReviewReason.ValueType  # 16
+"""Its text is not the one that was released, or may not be. A mark lifts this, unless it only
+repeats a released mark's score, and so may be for the old text: release the answer again then.
+"""
 global___ReviewReason = ReviewReason
 
 class _Verdict:
@@ -470,6 +478,7 @@ class ReleasedAnswer(google.protobuf.message.Message):
     FEEDBACK_SOURCE_ID_FIELD_NUMBER: builtins.int
     RUBRIC_FIELD_NUMBER: builtins.int
     REVIEW_REASONS_FIELD_NUMBER: builtins.int
+    TEXT_HASH_FIELD_NUMBER: builtins.int
     answer_id: builtins.str
     """The answer's id. An id that the question no longer has is passed over."""
     score: builtins.float
@@ -482,6 +491,11 @@ class ReleasedAnswer(google.protobuf.message.Message):
     """The part of it that came from a mark's feedback or a group note."""
     feedback_source_id: builtins.str
     """The answer on which that part was given."""
+    text_hash: builtins.str
+    """Names the words that the result was given for. An answer that now has other words is graded
+    afresh: see REVIEW_REASON_CHANGED. If empty, the score is held, but needs review whenever a
+    fresh grading would flag it or give another.
+    """
     @property
     def rubric(self) -> eshkol.v1.question_pb2.RubricMark:
         """The rubric items met, and those that the rubric then had. Rename or remove an item here as in
@@ -490,9 +504,7 @@ class ReleasedAnswer(google.protobuf.message.Message):
 
     @property
     def review_reasons(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[global___ReviewReason.ValueType]:
-        """These stay until a person marks the answer. Drop REVIEW_REASON_UNCERTAIN for a student whom
-        TotalScores has settled.
-        """
+        """These stay until a person marks the answer."""
 
     def __init__(
         self,
@@ -505,9 +517,10 @@ class ReleasedAnswer(google.protobuf.message.Message):
         feedback_source_id: builtins.str = ...,
         rubric: eshkol.v1.question_pb2.RubricMark | None = ...,
         review_reasons: collections.abc.Iterable[global___ReviewReason.ValueType] | None = ...,
+        text_hash: builtins.str = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["rubric", b"rubric"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["answer_id", b"answer_id", "carried_feedback", b"carried_feedback", "feedback", b"feedback", "feedback_source_id", b"feedback_source_id", "review_reasons", b"review_reasons", "rubric", b"rubric", "score", b"score", "source", b"source"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["answer_id", b"answer_id", "carried_feedback", b"carried_feedback", "feedback", b"feedback", "feedback_source_id", b"feedback_source_id", "review_reasons", b"review_reasons", "rubric", b"rubric", "score", b"score", "source", b"source", "text_hash", b"text_hash"]) -> None: ...
 
 global___ReleasedAnswer = ReleasedAnswer
 
@@ -553,7 +566,7 @@ class KeptGroupOutlook(google.protobuf.message.Message):
 
     @property
     def changed_ids(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
-        """Members whose score is no longer the one at which they were accepted."""
+        """Members whose score, or rubric items, are no longer those at which they were accepted."""
 
     def __init__(
         self,

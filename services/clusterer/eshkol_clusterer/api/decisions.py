@@ -31,7 +31,9 @@ def read_decisions(message: pb.Question, rows: Rows, alone: Iterable[Mark]) -> D
     if any(not name or n > 1 for name, n in Counter(group.id for group in groups).items()):
         raise InputError("each kept group needs an id of its own", "bad_group_id")
     kept = [_kept(group, rows) for group in groups]
-    return Decisions({mark.row: mark for mark in alone}, comments, kept, _patterns(message))
+    for_blanks = short(message.blank_feedback, "the blanks' feedback")
+    lone = {mark.row: mark for mark in alone}
+    return Decisions(lone, comments, kept, _patterns(message), for_blanks)
 
 
 def _kept(group: pb.KeptGroup, rows: Rows) -> KeptGroup:
@@ -41,6 +43,11 @@ def _kept(group: pb.KeptGroup, rows: Rows) -> KeptGroup:
         short(group.feedback, "a kept group's feedback"),
         {rows.find(m.answer_id, "a kept group"): optional(m, "score") for m in group.members},
         [rows.find(name, "a kept group's refused_ids") for name in group.refused_ids],
+        {
+            rows.find(m.answer_id, "a kept group"): frozenset(m.rubric.items)
+            for m in group.members
+            if m.HasField("rubric")
+        },
     )
 
 
@@ -82,4 +89,5 @@ def _released(answer: results_pb2.ReleasedAnswer) -> ReleasedAnswer:
             member(Reason, results_pb2.ReviewReason, r, Reason.UNCERTAIN)
             for r in answer.review_reasons
         ],
+        answer.text_hash,
     )

@@ -20,6 +20,7 @@ class KeptGroup:
     feedback: str
     members: Mapping[int, float | None]  # per row, its score when it was accepted
     refused: Sequence[int]
+    met: Mapping[int, frozenset[str]]  # per row, its rubric items then, where they are known
 
 
 @dataclass(frozen=True)
@@ -37,3 +38,4 @@ class Decisions:
     comments: Mapping[int, str] = field(default_factory=dict)  # by row
     kept: Sequence[KeptGroup] = ()
     patterns: Sequence[Pattern] = ()  # each rubric item's, and then each profile's
+    blank_feedback: str = ""

@@ -13,6 +13,7 @@ from eshkol_clusterer.domain.decisions import KeptGroup
 from eshkol_clusterer.domain.question import Question
 from eshkol_clusterer.grading.guards import Reason
 from eshkol_clusterer.groups import proposals
+from eshkol_clusterer.scoresheet import blank_score
 from eshkol_clusterer.service.results import GradedAnswer, KeptGroupOutlook
 from eshkol_common.errors import check_limit
 from eshkol_common.limits import MAX_REPLY_BYTES
@@ -29,6 +30,11 @@ def join_feedback(question: Question, answers: Sequence[GradedAnswer]) -> None:
     for group in decisions.kept:
         for row in group.members if group.feedback else ():
             by_groups.setdefault(row, []).append(group.feedback)
+    if decisions.blank_feedback:
+        lowest = blank_score(question.need_scheme())
+        for row in np.flatnonzero(question.cohort.item_of == BLANK).tolist():
+            if answers[row].score == lowest and row not in question.attachments:
+                by_groups.setdefault(row, []).append(decisions.blank_feedback)
     for row, comment in decisions.comments.items():
         answers[row].comment = comment
     parts = ([a.comment, a.feedback, *by_groups.get(row, ())] for row, a in enumerate(answers))
@@ -76,16 +82,12 @@ def _width(text: str) -> int:
 def review_kept_groups(
     question: Question, answers: Sequence[GradedAnswer], points: Floats
 ) -> list[KeptGroupOutlook]:
-    """Flag each member whose score has changed, where feedback is at stake, and propose more."""
+    """Flag each member whose result has changed, where feedback is at stake, and propose more."""
     outlooks = []
     scores = np.array([answer.score for answer in answers])
     for group in question.decisions.kept:
         checkpoint()
-        changed = [
-            answers[row]
-            for row, accepted in group.members.items()
-            if accepted is not None and not isclose(accepted, scores[row], abs_tol=1e-6)
-        ]
+        changed = [answers[row] for row in group.members if _has_changed(group, row, answers[row])]
         for answer in changed if group.feedback else ():
             answer.flag(Reason.FEEDBACK)
         proposed = _proposed(question, group, scores, points)
@@ -95,6 +97,13 @@ def review_kept_groups(
             )
         )
     return outlooks
+
+
+def _has_changed(group: KeptGroup, row: int, answer: GradedAnswer) -> bool:
+    score, met = group.members[row], group.met.get(row)
+    if score is not None and not isclose(score, answer.score, abs_tol=1e-6):
+        return True
+    return met is not None and answer.rubric is not None and met != set(answer.rubric.items)
 
 
 def _proposed(question: Question, group: KeptGroup, scores: Floats, points: Floats) -> list[int]:

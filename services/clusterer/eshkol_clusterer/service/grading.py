@@ -23,7 +23,7 @@ from eshkol_clusterer.service.results import Grades, LevelOutlook, Source
 from eshkol_common.errors import InputError, NotReadyError
 
 # A mark on an equal answer does not lift these.
-_PERSONAL = {Reason.ATTACHMENT, Reason.FEEDBACK}
+_PERSONAL = {Reason.ATTACHMENT, Reason.FEEDBACK, Reason.CHANGED}
 
 
 def grade_answers(

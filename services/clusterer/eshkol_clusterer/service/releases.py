@@ -6,12 +6,14 @@ from itertools import compress
 
 import numpy as np
 
+from eshkol_clusterer.domain.cohort import BLANK
 from eshkol_clusterer.domain.marks import Mark
 from eshkol_clusterer.domain.question import Question
 from eshkol_clusterer.domain.scheme import Scheme
 from eshkol_clusterer.grading.guards import Reason
 from eshkol_clusterer.scoresheet import completed
 from eshkol_clusterer.service.results import GradedAnswer, ReleasedAnswer, RubricMark, Source
+from eshkol_common.hashing import text_hash
 
 # A released score is doubted once another is this many times as likely.
 _DOUBT = 2
@@ -22,17 +24,24 @@ _PASSING = (Reason.FEEDBACK, Reason.UNJUDGED)
 def hold(
     question: Question, answers: Sequence[GradedAnswer], released: Mapping[str, ReleasedAnswer]
 ) -> None:
-    """Put back what was given, but where the student's own mark has changed since."""
+    """Put back what was given, but where the student's text or own mark has changed since."""
     scheme = question.need_scheme()
     marks = {mark.row: mark for mark in question.marking.marks} | dict(question.decisions.alone)
     written = {row for row, mark in marks.items() if mark.feedback}
     written |= {note.row for note in question.notes if note.feedback}
     for row, answer in enumerate(answers):
         given = released.get(answer.id)
-        if given is None or (given.source is Source.TEACHER and row not in marks):
+        if given is None:
             continue
         level, rubric = _as_given(scheme, given)
-        if level is None:
+        if given.text_hash not in ("", _text_hash(question, row)):
+            is_same_mark = given.source is answer.source is Source.TEACHER and (
+                level is not None and answer.score == scheme.scale[level]
+            )
+            if is_same_mark or answer.source is Source.PREDICTED:
+                answer.flag(Reason.CHANGED)
+            continue
+        if level is None or (given.source is Source.TEACHER and row not in marks):
             continue
         if answer.source is Source.TEACHER:
             if answer.score != scheme.scale[level]:
@@ -47,6 +56,12 @@ def hold(
             is_taken_back = given.feedback_source_id == answer.id and row not in written
             answer.feedback = "" if is_taken_back else given.carried_feedback
             answer.feedback_source_id = "" if is_taken_back else given.feedback_source_id
+
+
+def _text_hash(question: Question, row: int) -> str:
+    """The cohort's key is `text_hash` of the text; or, where there is none, the vector's hash."""
+    item = question.cohort.item_of[row]
+    return text_hash("") if item == BLANK else question.cohort.keys[item].hex()
 
 
 def _as_given(scheme: Scheme, given: ReleasedAnswer) -> tuple[int | None, RubricMark | None]:
@@ -94,8 +109,12 @@ def _hold_score(
         answer.source = given.source
     now = answer.review_reasons
     kept = [r for r in given.review_reasons if r not in _PASSING and (r in now or not is_confirmed)]
+    if given.text_hash:
+        kept += [reason for reason in now if reason in (Reason.UNJUDGED, Reason.ATTACHMENT)]
+    else:  # these may be other words, so the score must be earned again to go unread
+        kept += now if answer.score == score else [*now, Reason.CHANGED]
     answer.score, answer.rubric, answer.review_reasons = score, rubric, []
-    answer.flag(*kept, *(reason for reason in now if reason is Reason.UNJUDGED))
+    answer.flag(*kept)
 
 
 def changes(
@@ -106,7 +125,7 @@ def changes(
 ) -> list[ReleasedAnswer]:
     """The answers that have not been released as they now stand."""
     items, found = question.need_scheme().items, []
-    for answer, part in zip(answers, carried, strict=True):
+    for row, (answer, part) in enumerate(zip(answers, carried, strict=True)):
         now = ReleasedAnswer(
             answer.id,
             answer.score,
@@ -116,6 +135,7 @@ def changes(
             answer.feedback_source_id,
             answer.rubric and RubricMark(answer.rubric.items, answer.rubric.judged_items or items),
             [reason for reason in answer.review_reasons if reason not in _PASSING],
+            _text_hash(question, row),
         )
         before = released.get(answer.id)
         if before is None or not answer.released or _seen(before) != _seen(now):

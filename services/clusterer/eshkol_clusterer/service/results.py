@@ -77,6 +77,7 @@ class ReleasedAnswer:
     feedback_source_id: str
     rubric: RubricMark | None
     review_reasons: Sequence[Reason]
+    text_hash: str
 
 
 @dataclass(frozen=True)

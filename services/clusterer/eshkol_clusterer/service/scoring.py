@@ -187,7 +187,9 @@ class Scoring:
 
     def _parts(self, answer: GradedAnswer, new: Newcomers, row: int) -> list[str]:
         parts = [answer.feedback]
-        if (item := new.cohort.item_of[row]) != BLANK:
+        if (item := new.cohort.item_of[row]) == BLANK:
+            parts.append(self.question.decisions.blank_feedback)
+        else:
             for accepted in (answer.score, None):
                 parts += self._kept.get((new.cohort.keys[item], accepted), ())
         return parts
