@@ -197,7 +197,7 @@ EDGES = {
     "long": Edge("600 texts of 100,000 characters", P(grade, 600, length=100_000)),
     "essays": Edge("3,000 of 4,000, in Hebrew", P(grade, 3000, length=4000, letters=HEBREW)),
     "copies": Edge("100 essays in pairs", P(grade, 100, length=8000, change=near_copies)),
-    "copies-most": Edge("400 of them", P(grade, 400, length=8000, change=near_copies), False),
+    "copies-most": Edge("400 of them", P(grade, 400, length=8000, change=near_copies)),
     "chinese": Edge(
         "1,000 of 1,000 characters, each a word", P(grade, 1000, length=1000, letters=HAN)
     ),

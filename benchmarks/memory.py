@@ -2,7 +2,6 @@
 
     python benchmarks/memory.py                  # every call of edges.py, on both transports
     python benchmarks/memory.py nation reach --transports grpc
-    python benchmarks/memory.py --python OLD/.venv/bin/python   # another version's servers
 
 Each call meets a new server, which is told its cap and is killed on passing it, as in a pod.
 "Peak" is the rise in the kernel's high-water mark of its resident memory, so this needs Linux.
@@ -125,9 +124,9 @@ def status(server, name):
 
 
 @contextmanager
-def capped(name, cap, options):
+def capped(name, cap):
     with ExitStack() as stack:
-        flags = [] if options.python else [f"--memory-mb={cap}", "--http-listen=127.0.0.1:0"]
+        flags = [f"--memory-mb={cap}", "--http-listen=127.0.0.1:0"]
         if name == "embedder":
             flags += ["--model=multilingual"]
         if name == "reader":
@@ -151,7 +150,7 @@ def capped(name, cap, options):
 
 def measure(edge, call, options):
     """The outcome, the reply's bytes, the estimate, the peak, and whether it passes."""
-    with capped(edge.server, options.cap or CAPS[edge.server], options) as server:
+    with capped(edge.server, options.cap or CAPS[edge.server]) as server:
         rest, mapped = status(server, "VmRSS"), status(server, "RssFile")
         [sizes_mb] = entries(server, message="listening")
         with ThreadPoolExecutor(edge.at_once) as pool:
@@ -180,10 +179,7 @@ def main():
     flags.add_argument("edges", nargs="*", help=f"of: {' '.join(EDGES)}")
     flags.add_argument("--transports", nargs="+", choices=["grpc", "http"])
     flags.add_argument("--cap", type=int, help="MiB; by default, the chart's for each server")
-    flags.add_argument("--python", help="runs servers that take no cap and no HTTP")
     options = flags.parse_args()
-    if options.python:
-        servers.ESHKOL[0], options.transports = options.python, ["grpc"]
     print("| Call | Over | Request | Reply | Outcome | Estimate, MiB | Peak, MiB | Passes |")
     print("|---" * 8 + "|")
     failed = False

@@ -5,7 +5,6 @@ import json
 import threading
 import tracemalloc
 from contextlib import closing
-from contextvars import copy_context
 
 import grpc
 import numpy as np
@@ -16,10 +15,14 @@ from google.protobuf.json_format import MessageToJson, Parse
 from eshkol import Client, InputError
 from eshkol.v1 import clusterer_pb2 as pb
 from eshkol.v1.question_pb2 import Question
+from eshkol_clusterer.api import estimates
+from eshkol_clusterer.api.shapes import shape_of
+from eshkol_clusterer.api.vectors import read_answers
 from eshkol_clusterer.features.description import Describer
 from eshkol_clusterer.groups.feedback import _nearest
 from eshkol_clusterer.groups.negation import read_claims
 from eshkol_common.errors import BusyError
+from eshkol_common.text import model_text
 from eshkol_serving import memory
 from eshkol_serving.cache import Cache
 from eshkol_serving.codecs import PIECE_BYTES
@@ -225,25 +228,37 @@ def test_feedback_finds_the_nearest_of_many_marks_without_a_matrix_of_them_all()
     assert peak < 30 * MIB
 
 
+def peak_of(work):
+    tracemalloc.start()
+    work()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak
+
+
 @pytest.mark.parametrize(
-    ("letters", "copies"),
-    [("abcdefghij  ", 1), ("abcdefghij  ", 2), ("אבגדהוזחטי ", 2), ("一丁七万丈三上下", 1)],
+    ("letters", "copies", "slack"),
+    [
+        ("abcdefghij  ", 1, 4),
+        ("abcdefghijklmnopqrstuvwxyz  ", 2, 2),
+        ("אבגדהוזחטיכלמנסעפצקרשת ", 2, 2),
+        ("".join(map(chr, range(0x4E00, 0x6000))), 1, 3),
+        ("".join(map(chr, range(0x4E00, 0x6000))), 2, 2),
+        ("\ufdfa½a", 2, 100),  # which are spelled out at many times their length
+    ],
+    ids=["latin", "latin pairs", "hebrew pairs", "han", "han pairs", "ligatures"],
 )
-def test_words_and_ngrams_are_claimed_however_many_differ(budget, letters, copies):
+def test_the_estimate_holds_however_many_words_and_ngrams_differ(letters, copies, slack):
     draw = np.random.default_rng(0)
-    texts = ["".join(draw.choice(list(letters), 2000)) for _ in range(40 // copies)] * copies
-    for work in (
-        lambda: read_claims(texts),
-        lambda: Describer(texts, np.ones((40, 2), "f"), np.ones(40)),
-    ):
-        context, claim = copy_context(), Claim()
-        context.run(memory.claim.set, claim)
-        tracemalloc.start()
-        context.run(work)
-        peak = tracemalloc.get_traced_memory()[1]
-        tracemalloc.stop()
-        assert peak < claim.peak < 2.5 * peak
-        assert claim.used < peak
+    drawn = ["".join(draw.choice(list(letters), 2000)) for _ in range(40 // copies)]
+    texts = [f"{text} {copy}" for text in drawn for copy in range(copies)]
+    message = Question(answers=[{"id": text[-20:], "text": text} for text in texts])
+    shape = shape_of(message, read_answers(message.answers)[0], 2)
+    read = list(map(model_text, texts))
+    estimate, _ = estimates.describing(shape.texts.longest(), 40)
+    peak = peak_of(lambda: Describer(read, np.ones((40, 2), "f"), np.ones(40)))
+    assert peak < estimate < slack * peak
+    assert peak_of(lambda: read_claims(read)) < estimates.wording(shape)
 
 
 @pytest.mark.parametrize(

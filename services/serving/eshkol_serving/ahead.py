@@ -6,7 +6,6 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextvars import copy_context
 from typing import TypeVar
 
-from eshkol_serving import memory
 from eshkol_serving.cpu import usable_cpus
 
 T = TypeVar("T")
@@ -15,16 +14,14 @@ THREADS = 2  # more would only wait for Python's lock
 
 
 def ahead(tasks: Iterable[Callable[[], T]]) -> Iterator[T]:
-    """Each task's result in order, with the next few under way. The caller claims their memory."""
+    """Each task's result in order, with the next few under way."""
     if usable_cpus() == 1:
         yield from (task() for task in tasks)
         return
     begun: deque[Future[T]] = deque()
     with ThreadPoolExecutor(THREADS) as threads:
         for task in tasks:
-            context = copy_context()
-            context.run(memory.claim.set, None)  # a claim's steps must not overlap
-            begun.append(threads.submit(context.run, task))
+            begun.append(threads.submit(copy_context().run, task))
             if len(begun) > THREADS:
                 yield begun.popleft().result()
         while begun:

@@ -25,6 +25,11 @@ class Cache(Generic[T]):
     def nbytes(self) -> int:
         return int(self._entries.currsize)
 
+    @property
+    def capacity(self) -> float:
+        """What one call can count on keeping here."""
+        return min(self._entries.maxsize, budget.one_call / 4)
+
     def find(self, key: Hashable) -> T | None:
         with self._lock:
             return self._entries.get((tenant.get(), key))

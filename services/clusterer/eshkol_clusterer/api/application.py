@@ -20,16 +20,14 @@ def build(settings: ClustererSettings) -> Application:
     dispatch = Dispatcher(VectorSource(settings), settings.max_calls)
     services: dict[ServiceDescriptor, dict[str, Handler]] = {
         clusterer_pb2.DESCRIPTOR.services_by_name["ClustererService"]: {
-            "SuggestAnswers": dispatch.with_question(
-                handlers.suggest_answers, estimates.suggesting
-            ),
+            "SuggestAnswers": dispatch.with_question(handlers.suggest_answers, estimates.grading),
             "GradeAnswers": dispatch.with_question(handlers.grade_answers, estimates.grading),
             "ScoreAnswers": partial(scoring.score_answers, dispatch),
             "GroupAnswers": dispatch.with_question(handlers.group_answers, estimates.grouping),
             "FindNeighbours": dispatch.with_question(
                 handlers.find_neighbours, estimates.neighbours
             ),
-            "FindProfiles": dispatch.with_question(handlers.find_profiles, estimates.grading),
+            "FindProfiles": dispatch.with_question(handlers.find_profiles, estimates.profiling),
             "CompareScores": dispatch.plain(handlers.compare_scores),
         },
         audit_pb2.DESCRIPTOR.services_by_name["AuditService"]: {

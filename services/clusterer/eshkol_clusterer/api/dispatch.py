@@ -14,9 +14,9 @@ from eshkol.v1.embedder_pb2 import Model
 from eshkol_clusterer.api import estimates
 from eshkol_clusterer.api.decoding import read_question
 from eshkol_clusterer.api.encoding import maker
-from eshkol_clusterer.api.estimates import Shape
 from eshkol_clusterer.api.fields import optional
 from eshkol_clusterer.api.replies import followed_by
+from eshkol_clusterer.api.shapes import Shape, shape_of
 from eshkol_clusterer.api.source import VectorSource
 from eshkol_clusterer.api.vectors import MAX_DIMENSION, Answers, read_answers
 from eshkol_clusterer.domain.question import Question
@@ -79,7 +79,7 @@ class Dispatcher:
         """If vectors are fetched, `message` is made to name their model."""
 
         def size(answers: Answers, dimension: int) -> tuple[Shape, float]:
-            shape = estimates.shape_of(message, answers, dimension)
+            shape = shape_of(message, answers, dimension)
             return shape, estimate(shape)
 
         def read(answers: Answers, model: Model | None) -> Question:

@@ -1,70 +1,25 @@
 """The most bytes that each call's work takes, told from its request.
 
-benchmarks/memory.py holds each figure against a real server's peak. What depends on the answers'
-content, as n-grams, words and joined feedback do, is claimed where it is made.
+Each figure holds for the worst texts of that size, so the mathematics need not count anything.
+benchmarks/memory.py holds them against a real server's peak.
 """
 
-from dataclasses import dataclass, replace
 from typing import Any
 
-from eshkol.v1 import clusterer_pb2, question_pb2
-from eshkol_clusterer.api.decoding import MAX_CHANCES, read_scheme
-from eshkol_clusterer.api.vectors import Answers
-from eshkol_clusterer.clustering import density_trees, kmeans
-from eshkol_clusterer.features.description import MAX_CHARACTERS
-from eshkol_clusterer.features.space import POOL_SIZE
-from eshkol_clusterer.grading.model import MAX_MARKS
-from eshkol_common.errors import check_limit
+from eshkol.v1 import clusterer_pb2
+from eshkol_clusterer.api import plan_estimates
+from eshkol_clusterer.api.shapes import Shape, Text
+from eshkol_clusterer.clustering import density, density_trees, kmeans
+from eshkol_clusterer.clustering.neighbours import MAX_PAIRS, QUERIES
+from eshkol_clusterer.features.description import MAX_COMMON, PIECE_ANSWERS, PIECE_CHARACTERS
+from eshkol_clusterer.features.hashing import MAX_VOCABULARY
+from eshkol_clusterer.features.space import POOL_CHARACTERS, POOL_SIZE, kept_views
+from eshkol_serving.ahead import THREADS
 from eshkol_serving.memory import MIB
 
 # Each answer's entry in a reply, before it is written.
 RESULT = 700
-
-
-@dataclass(frozen=True)
-class Shape:
-    levels: int
-    outputs: int
-    marks: int  # that the grader learns from
-    opinions: bool
-    marked: int  # their characters that n-grams come from
-    answers: int = 0
-    items: int = 0  # the different ones
-    dimension: int = 0
-    characters: int = 0  # of the items
-    read: int = 0  # those that n-grams come from
-
-    @property
-    def vectors(self) -> int:
-        """One copy of the items' vectors."""
-        return 4 * self.items * self.dimension
-
-
-def shape_of(message: question_pb2.Question, answers: Answers, dimension: int) -> Shape:
-    scheme = read_scheme(message)
-    levels = len(scheme.scale) if scheme else 0
-    check_limit("answers times scores", len(message.answers) * levels, MAX_CHANCES)
-    marks = min(len(message.marks) + len(message.examples), MAX_MARKS)
-    opinions = any(answer.HasField("opinion") for answer in message.answers)
-    ids, first = {mark.answer_id for mark in message.marks}, len(message.answers)
-    texts = {text for id_, text in zip(answers.ids, answers.texts, strict=True) if id_ in ids}
-    longest = sorted(len(text or "") for text in (*texts, *answers.texts[first:]))[-MAX_MARKS:]
-    marked = sum(min(length, MAX_CHARACTERS) for length in longest)
-    shape = Shape(levels, max(len(message.rubric), 1), marks, opinions, marked)
-    shape = with_answers(shape, answers, dimension)
-    return replace(shape, marks=min(marks, shape.items + len(message.examples)))
-
-
-def with_answers(shape: Shape, answers: Answers, dimension: int) -> Shape:
-    lengths = [len(text) for text in set(answers.texts) if text]
-    return replace(
-        shape,
-        answers=len(answers.ids),
-        items=len(lengths) + answers.texts.count(None),
-        dimension=dimension,
-        characters=sum(lengths),
-        read=sum(min(length, MAX_CHARACTERS) for length in lengths),
-    )
+_PAIR = 12  # a neighbour's index and cosine
 
 
 def cohort(shape: Shape) -> float:
@@ -72,18 +27,41 @@ def cohort(shape: Shape) -> float:
     return shape.vectors + 500 * shape.answers + 4 * shape.characters
 
 
-def grading(_: Any, shape: Shape) -> float:
+def grading(request: Any, shape: Shape) -> float:
+    return fitting(shape) + plan_estimates.plan(request.plan, request.question, shape)
+
+
+def profiling(_: Any, shape: Shape) -> float:
+    return fitting(shape)
+
+
+def fitting(shape: Shape) -> float:
+    """The default grader's. It learns its terms from a pool, and then works with them."""
     pool, processes = min(shape.items, POOL_SIZE), shape.outputs * (3 if shape.opinions else 1)
     in_hand = (pool + shape.marks) / max(shape.items, 1)  # the share that is described at once
+    learning, learned = describing(shape.texts.longest(pool, POOL_CHARACTERS), pool)
     kernels = 70 * pool**2 + 100 * shape.marks * (pool + shape.marks)
     fits = 24 * processes * shape.marks * (pool + shape.marks)
     described = 4 * in_hand * shape.vectors + 200 * shape.marked + _piece(shape)
     each = 1450 + 60 * shape.levels + 60 * processes
-    return 16 * MIB + kernels + fits + described + each * shape.items
+    steps = max(140 * pool**2, _beyond_the_pool(shape), wording(shape))
+    working = learned + kernels + fits + described + each * shape.items + steps
+    return 16 * MIB + max(learning + 3 * in_hand * shape.vectors, working)
 
 
-def suggesting(request: Any, shape: Shape) -> float:
-    return grading(request, shape)
+def describing(pool: Text, count: int) -> tuple[float, float]:
+    """While terms are learned from `count` texts, and afterwards. Near copies share the most."""
+    entries = 8 * pool.characters + 6 * pool.words
+    known = min(entries / 2, 4 * MAX_VOCABULARY)
+    common = 4 * count * min(known, 4 * MAX_COMMON)
+    return 48 * entries + 150 * known + common, 8 * entries + 60 * known + common / 2
+
+
+def wording(shape: Shape) -> float:
+    """Reading negations, in every item and in the opinions' phrases; and the groups' phrases."""
+    piece = shape.texts.longest(most=12 * PIECE_CHARACTERS)
+    negations = 70 * shape.texts.longest().words + 60 * piece.characters + 40 * piece.words
+    return max(negations, 100 * min(shape.phrases, 4_000_000), _phrases(shape))
 
 
 def scoring(shape: Shape) -> float:
@@ -91,6 +69,7 @@ def scoring(shape: Shape) -> float:
     part = min(shape.items, POOL_SIZE)
     kernels = part * (POOL_SIZE + shape.marks) * (100 + 60 * shape.outputs)
     described = 4 * part / max(shape.items, 1) * shape.vectors + _piece(shape)
+    described += _in_a_piece(shape)
     return kernels + described + 60 * part * shape.levels + RESULT * shape.items
 
 
@@ -98,19 +77,26 @@ def grouping(request: clusterer_pb2.GroupAnswersRequest, shape: Shape) -> float:
     method = request.WhichOneof("method")
     if method == "hdbscan":
         near = max([density_trees.NEIGHBOURS, *request.hdbscan.min_samples[:100]])
-        work = _density(shape, min(near, 100))
+        smallest = max(min(request.hdbscan.min_cluster_sizes or density.MIN_CLUSTER_SIZES), 2)
+        silhouette = 5 * (min(shape.items, 1000) + shape.dimension) * shape.items / smallest
+        work = _density(shape, min(near, 100)) + silhouette
     elif method == "plan":
-        work = 0
+        work = plan_estimates.plan(request.plan, request.question, shape)
     elif method == "kmeans" or not request.question.marks:
         work = 16 * MIB + 16 * min(shape.items, kmeans.SAMPLE_SIZE) * shape.dimension
     else:
-        return grading(request, shape)
-    return work + 2 * shape.vectors + 300 * shape.items
+        return fitting(shape)
+    return work + _phrases(shape) + 2 * shape.vectors + 300 * shape.items
 
 
-def neighbours(_: Any, shape: Shape) -> float:
+def neighbours(request: clusterer_pb2.FindNeighboursRequest, shape: Shape) -> float:
     """The answers' vectors, and their index, whose lists grow by doubling."""
-    return 16 * MIB + 14 * shape.answers * shape.dimension + 600 * shape.answers
+    size = shape.answers
+    if request.HasField("threshold"):  # FAISS holds what it finds three times over
+        pairs = 3 * min(min(QUERIES, size) * size, MAX_PAIRS) + 1.2 * min(size**2, MAX_PAIRS + size)
+    else:
+        pairs = (min(request.count or 5, MAX_PAIRS / max(size, 1), size) + 1) * (size + QUERIES)
+    return 16 * MIB + 14 * size * shape.dimension + 600 * size + _PAIR * pairs
 
 
 def auditing(_: Any, shape: Shape) -> float:
@@ -126,4 +112,27 @@ def _density(shape: Shape, near: int) -> float:
 
 def _piece(shape: Shape) -> float:
     """The n-grams and the checks of the answers that are read at one time."""
-    return 300 * min(shape.read, 100_000) + 30 * min(shape.read, 1_200_000)
+    read = shape.texts.longest().characters
+    return 300 * min(read, PIECE_CHARACTERS) + 30 * min(read, 12 * PIECE_CHARACTERS)
+
+
+def _in_a_piece(shape: Shape) -> float:
+    """Describing one piece."""
+    characters = shape.texts.longest(PIECE_ANSWERS, PIECE_CHARACTERS).characters
+    return 550 * characters + 12 * min(shape.items, PIECE_ANSWERS) * shape.dimension
+
+
+def _beyond_the_pool(shape: Shape) -> float:
+    """A few pieces at a time; and all of them, where a cache has room."""
+    read = shape.texts.longest().characters
+    if shape.items <= POOL_SIZE and read <= POOL_CHARACTERS:
+        return 0
+    is_kept = 50 * read + shape.vectors < kept_views.capacity
+    kept = min(100 * read + 4000 * shape.items + shape.vectors, kept_views.capacity)
+    return (THREADS + 1) * _in_a_piece(shape) + kept * is_kept
+
+
+def _phrases(shape: Shape) -> float:
+    """Groups are described by the first 120 words, in 2,400 characters, of 3,000 items."""
+    words, characters = shape.texts.words[:3000], shape.texts.characters[:3000]
+    return float(450 * words.clip(max=120).sum() + 40 * characters.clip(max=2400).sum())

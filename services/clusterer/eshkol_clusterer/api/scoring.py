@@ -18,6 +18,7 @@ from eshkol_clusterer.api.dispatch import Dispatcher
 from eshkol_clusterer.api.encoding import maker
 from eshkol_clusterer.api.fields import Rows, optional
 from eshkol_clusterer.api.replies import followed_by, in_pieces
+from eshkol_clusterer.api.shapes import Shape, with_answers
 from eshkol_clusterer.api.vectors import Answers
 from eshkol_clusterer.domain.cohort import collapse
 from eshkol_clusterer.domain.newcomers import Newcomers
@@ -35,7 +36,7 @@ _HASHED = 32
 class _Fitted:
     scoring: Scoring
     model: Model | None
-    shape: estimates.Shape
+    shape: Shape
 
 
 _fitted: Cache[_Fitted] = Cache(400 << 20, lambda fitted: fitted.scoring.nbytes)
@@ -47,8 +48,8 @@ async def score_answers(dispatch: Dispatcher, request: pb.ScoreAnswersRequest) -
     name, fitted = await _find(dispatch, request)
     memory.share(fitted, fitted.scoring.nbytes)
 
-    def estimate(answers: Answers, dimension: int) -> tuple[estimates.Shape, float]:
-        shape = estimates.with_answers(fitted.shape, answers, dimension)
+    def estimate(answers: Answers, dimension: int) -> tuple[Shape, float]:
+        shape = with_answers(fitted.shape, answers, dimension)
         return shape, estimates.scoring(shape)
 
     def read(answers: Answers, model: Model | None) -> tuple[Newcomers, Model | None]:
@@ -100,9 +101,9 @@ def _hash(message: Question) -> str:
 async def _fit(dispatch: Dispatcher, message: Question) -> _Fitted:
     shapes = []
 
-    def estimate(shape: estimates.Shape) -> float:
+    def estimate(shape: Shape) -> float:
         shapes.append(shape)
-        return estimates.grading(None, shape)
+        return estimates.fitting(shape)
 
     scoring = await dispatch.on_question(message, estimate, Scoring)
     # A copy, since a part of the request would keep all of it in memory.

@@ -64,7 +64,8 @@ def silhouette(vectors: Floats, weights: Ints, labels: Ints) -> float:
     shares = (weights[members] / sizes[labels[members]]).astype(vectors.dtype)
     means = csr_array((shares, (labels[members], members)), (len(sizes), len(labels))) @ vectors
     judged = members[members < _JUDGED]
-    distances = np.maximum(1 - vectors[judged] @ means.T, 0)
+    distances = vectors[judged] @ means.T
+    np.maximum(np.subtract(1, distances, out=distances), 0, out=distances)
     own = np.arange(len(judged)), labels[judged]
     inside = distances[own] * sizes[own[1]] / np.maximum(sizes[own[1]] - 1, 1)
     distances[own] = np.inf

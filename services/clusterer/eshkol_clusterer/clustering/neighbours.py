@@ -8,13 +8,11 @@ import numpy as np
 from eshkol_clusterer import late
 from eshkol_clusterer.arrays import Floats, Ints
 from eshkol_common.errors import check_limit
-from eshkol_serving import memory
 from eshkol_serving.cancellation import checkpoint
 
 EXACT_SIZE = 20_000  # beyond this the search is approximate
 MAX_PAIRS = 5_000_000
-_QUERIES = 256
-_PAIR_BYTES = 12  # an index and a cosine
+QUERIES = 256
 _ROUNDING = 1e-6  # of a float32 inner product of unit vectors
 
 Neighbourhood = tuple[Ints, Floats]
@@ -24,11 +22,10 @@ def nearest(vectors: Floats, count: int) -> Iterator[Neighbourhood]:
     """For each of the unit `vectors` (n, d), its `count` nearest others, the nearest first."""
     count = min(count, len(vectors) - 1)
     check_limit("neighbours in all", count * len(vectors), MAX_PAIRS)
-    memory.need(_PAIR_BYTES * (count + 1) * (len(vectors) + _QUERIES), "its neighbours")
     index = _index(vectors)
-    for start in range(0, len(vectors), _QUERIES):
+    for start in range(0, len(vectors), QUERIES):
         checkpoint()
-        similarities, found = index.search(vectors[start : start + _QUERIES], count + 1)
+        similarities, found = index.search(vectors[start : start + QUERIES], count + 1)
         for offset in range(len(found)):
             others, cosines = _tidy(start + offset, found[offset], similarities[offset])
             yield others[:count], cosines[:count]
@@ -37,16 +34,14 @@ def nearest(vectors: Floats, count: int) -> Iterator[Neighbourhood]:
 def within(vectors: Floats, threshold: float) -> Iterator[Neighbourhood]:
     """For each of the unit `vectors`, the others with a cosine of at least `threshold`."""
     index = _index(vectors)
-    # Any query may find every vector, and FAISS holds what it finds three times over.
-    pairs, step = 0, min(_QUERIES, MAX_PAIRS // len(vectors))
+    # Any query may find every vector.
+    pairs, step = 0, min(QUERIES, MAX_PAIRS // len(vectors))
     for start in range(0, len(vectors), step):
         checkpoint()
         queries = vectors[start : start + step]
-        with memory.briefly(3 * _PAIR_BYTES * len(queries) * len(vectors), "its neighbours"):
-            ends, similarities, found = index.range_search(queries, threshold - _ROUNDING)
+        ends, similarities, found = index.range_search(queries, threshold - _ROUNDING)
         pairs += len(found) - len(queries)
         check_limit("neighbours in all at this threshold", pairs, MAX_PAIRS)
-        memory.need(1.2 * _PAIR_BYTES * len(found), "its neighbours")
         for offset in range(len(queries)):
             span = slice(ends[offset], ends[offset + 1])
             others, cosines = _tidy(start + offset, found[span], similarities[span])

@@ -11,7 +11,6 @@ from eshkol_clusterer.features import svd, terms
 from eshkol_clusterer.features.hashing import Counts, Vocabulary, character_ngrams, word_ngrams
 from eshkol_clusterer.features.terms import Terms
 from eshkol_clusterer.features.words import fold, split_words
-from eshkol_serving import memory
 from eshkol_serving.cancellation import checkpoint
 
 # N-grams come from this much of an answer, which bounds memory and holds 1,000 words.
@@ -20,13 +19,12 @@ _STEM = 5
 _THEMES = 30
 _THEMED_AT_ONCE = 20_000  # n-grams
 # An n-gram is held densely if this share of the pool has it, as are at most so many of a part.
-_COMMON, _MAX_COMMON = 0.05, 4096
+_COMMON, MAX_COMMON = 0.05, 4096
 # The trees choose among the n-grams that this share of the pool has, at most so many of a part.
 _FEATURED, _MAX_FEATURED = 0.015, 6000
 # Answers are described in pieces that stay in the processor's cache.
-_PIECE_ANSWERS, _PIECE_CHARACTERS = 400, 100_000
+PIECE_ANSWERS, PIECE_CHARACTERS = 400, 100_000
 _MAX_TRAIT = 5
-_WHAT = "its n-grams"
 
 # The parts of a description.
 SPELLING, PHRASING, PAIRS, TOKENS, MEANING = range(5)
@@ -71,21 +69,13 @@ def pieces(texts: Sequence[str], times: int = 1) -> Iterator[slice]:
     ends, start = np.append(0, np.cumsum(lengths(texts))), 0
     while start < len(texts):
         checkpoint()
-        fitting = int(np.searchsorted(ends, ends[start] + times * _PIECE_CHARACTERS, "right")) - 1
-        yield slice(start, start := min(fitting, start + times * _PIECE_ANSWERS))
+        fitting = int(np.searchsorted(ends, ends[start] + times * PIECE_CHARACTERS, "right")) - 1
+        yield slice(start, start := min(fitting, start + times * PIECE_ANSWERS))
 
 
-def piece_bytes(dimension: int) -> int:
-    """The most that it takes to describe one of the `pieces`."""
-    return 550 * _PIECE_CHARACTERS + 12 * _PIECE_ANSWERS * dimension
-
-
-@memory.step()
 def _count(texts: Sequence[str]) -> list[Counts]:
     texts = [text[:MAX_CHARACTERS] for text in texts]
-    memory.need(220 * sum(map(len, texts)), _WHAT)
     written = [split_words(text) for text in texts]
-    memory.need(320 * sum(map(len, written)), _WHAT)  # in Chinese, each character is a word
     plain = [fold(" ".join(words)) for words in written]
     return [
         character_ngrams([fold(text) for text in texts], range(2, 6), within_words=True),
@@ -99,18 +89,8 @@ class Describer:
     """Learns vocabularies and weights from a pool of answers, whose description is `pool`."""
 
     def __init__(self, texts: Sequence[str], vectors: Floats, counts: Ints) -> None:
-        with memory.step():
-            counted, self._size = _count(texts), len(texts)
-            memory.need(48 * sum(len(family.hashes) for family in counted), _WHAT)
-            self._vocabularies = [Vocabulary(family) for family in counted]
-            for known in self._vocabularies:  # near-copies make these large
-                memory.need(110 * len(known) + 4 * len(texts) * min(len(known), _MAX_COMMON), _WHAT)
-            self._learn(counted, texts, vectors, counts)
-        memory.need(self.nbytes, _WHAT)
-
-    def _learn(
-        self, counted: list[Counts], texts: Sequence[str], vectors: Floats, counts: Ints
-    ) -> None:
+        counted, self._size = _count(texts), len(texts)
+        self._vocabularies = [Vocabulary(family) for family in counted]
         known, columns = self._vocabularies, self._columns(counted)
         entries = np.ones(len(columns[PHRASING]), np.float32), columns[PHRASING]
         shape = len(texts), len(known[PHRASING]) + 1
@@ -127,7 +107,7 @@ class Describer:
         ]
         self._weights = [each.astype(np.float32) for each in weights]
         self._usual_square = ((self._shares * weights[PHRASING]) ** 2).sum()
-        self._common = [self._leading(part, _COMMON, _MAX_COMMON) for part in range(MEANING)]
+        self._common = [self._leading(part, _COMMON, MAX_COMMON) for part in range(MEANING)]
         self._featured = {p: self._leading(p, _FEATURED, _MAX_FEATURED) for p in (PHRASING, PAIRS)}
         raw = self._describe(counted, columns, texts, vectors)
         self._typical = raw.traits.mean(axis=1, keepdims=True)

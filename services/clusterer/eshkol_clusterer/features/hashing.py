@@ -14,6 +14,7 @@ Hashes = NDArray[np.uint64]
 
 _HASH_BITS = np.uint64(44)  # the other 20 hold the text's number
 _ROW_BITS = np.uint64(20)
+MAX_VOCABULARY = 500_000
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -42,6 +43,9 @@ class Vocabulary:
     def __init__(self, counted: Counts) -> None:
         hashes, users = np.unique(counted.hashes, return_counts=True)
         hashes, users = hashes[users >= 2], users[users >= 2]
+        if len(users) > MAX_VOCABULARY:  # as in a class of essays that were copied in pairs
+            commonest = np.sort(np.argsort(-users, kind="stable")[:MAX_VOCABULARY])
+            hashes, users = hashes[commonest], users[commonest]
         order = np.argsort(-users, kind="stable")
         self.users: Ints = users[order]
         self._hashes = np.append(hashes[order], -1)

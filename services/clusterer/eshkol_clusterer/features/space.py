@@ -17,14 +17,12 @@ from eshkol_clusterer.domain.marks import Example
 from eshkol_clusterer.features import description as d
 from eshkol_clusterer.features import layout
 from eshkol_clusterer.features.description import Describer, Description
-from eshkol_serving import memory
-from eshkol_serving.ahead import THREADS, ahead
+from eshkol_serving.ahead import ahead
 from eshkol_serving.cache import Cache
 
 POOL_SIZE = 1200
-_POOL_CHARACTERS = 3_000_000  # essays make a smaller pool, or their n-grams would fill the memory
+POOL_CHARACTERS = 3_000_000  # essays make a smaller pool, or their n-grams would fill the memory
 _LANDMARKS = 200
-_KEPT_BYTES = 320 << 20  # of descriptions beyond the pools, for the next rounds of marking
 
 # Each kernel's expected share of the variance in worth, before any marks.
 PRIOR_WEIGHTS = {
@@ -84,8 +82,7 @@ class Space:
         vectors = np.vstack([cohort.vectors[self.pool], *(example.vector for example in others)])
         counts = np.append(cohort.counts[self.pool], np.ones(len(others), dtype=np.int64))
         self._describer = Describer(texts, vectors, counts)
-        with memory.briefly(140 * len(texts) ** 2, "its work"):
-            self._compare_pool(size)
+        self._compare_pool(size)
 
     def _compare_pool(self, size: int) -> None:
         """Its first `size` answers are the cohort's."""
@@ -151,15 +148,13 @@ class Space:
             return
         # The pieces of a larger class would drive each other out before any was used again.
         size = self._describer.pool.nbytes / len(self.texts) * len(items)
-        fits = size < min(_KEPT_BYTES, memory.budget.one_call / 4)
+        fits = size < 0.94 * kept_views.capacity
 
         def view_of(piece: slice) -> View:
             describe = partial(self._whole_view, items[piece])
-            return _views.get((self._name, piece.start), describe) if fits else describe()
+            return kept_views.get((self._name, piece.start), describe) if fits else describe()
 
-        each = d.piece_bytes(self.cohort.vectors.shape[1])
-        with memory.briefly((THREADS + 1) * each + size * fits, "its n-grams"):
-            yield from ahead(partial(view_of, piece) for piece in d.pieces(self.cohort.texts))
+        yield from ahead(partial(view_of, piece) for piece in d.pieces(self.cohort.texts))
 
     def _whole_view(self, items: Ints) -> View:
         """With its description, so that it does not grow once a cache has weighed it."""
@@ -241,11 +236,12 @@ class Space:
 
 def _fitting(texts: Sequence[str]) -> int:
     """How many of the leading texts a pool has room for."""
-    return int((np.cumsum(d.lengths(texts[:POOL_SIZE])) <= _POOL_CHARACTERS).sum())
+    return int((np.cumsum(d.lengths(texts[:POOL_SIZE])) <= POOL_CHARACTERS).sum())
 
 
 spaces: Cache[Space] = Cache(400 << 20, lambda space: space.nbytes)
-_views: Cache[View] = Cache(_KEPT_BYTES + (20 << 20), lambda view: view.nbytes)
+# Descriptions beyond the pools, for the next rounds of marking.
+kept_views: Cache[View] = Cache(340 << 20, lambda view: view.nbytes)
 
 
 def space_of(cohort: Cohort, examples: Sequence[Example] = ()) -> Space:

@@ -1,7 +1,4 @@
-"""Many texts' words as one array of numbers. Each different word is then read only once.
-
-Only the texts tell how many words differ, so memory is claimed here: work within a `memory.step`.
-"""
+"""Many texts' words as one array of numbers. Each different word is then read only once."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
@@ -13,9 +10,6 @@ from scipy.sparse import csr_array
 
 from eshkol_clusterer.arrays import Bools, Ints
 from eshkol_clusterer.features.description import MAX_CHARACTERS, pieces
-from eshkol_serving import memory
-
-WHAT = "its words"
 
 
 @dataclass(frozen=True)
@@ -31,12 +25,10 @@ class Tokens:
 
     def split(self, parts: Callable[[str], Iterable[str]]) -> "Tokens":
         """With each word replaced by its `parts`."""
-        memory.need(220 * len(self.words), WHAT)
         numbering = _numbering()
         found = [[numbering[part] for part in parts(word)] for word in self.words]
         lengths = np.fromiter(map(len, found), np.int32)
         repeats = lengths[self.numbers]
-        memory.need(24 * int(repeats.sum()), WHAT)
         # How far each word's parts lie from where they are to go.
         shifts = np.cumsum(lengths, dtype=np.int32)[self.numbers] - np.cumsum(repeats, dtype="i4")
         places = np.repeat(shifts, repeats) + np.arange(repeats.sum(), dtype=np.int32)
@@ -65,11 +57,9 @@ def tokenise(texts: Sequence[str]) -> Tokens:
     """At white space."""
     numbering, numbers, sizes = _numbering(), [np.zeros(0, dtype=np.int32)], [0]
     for piece in pieces(texts):
-        known = len(numbering)
         runs = [text[:MAX_CHARACTERS].split() for text in texts[piece]]
         numbers.append(np.fromiter(map(numbering.__getitem__, chain.from_iterable(runs)), np.int32))
         sizes += map(len, runs)
-        memory.need(12 * len(numbers[-1]) + 180 * (len(numbering) - known), WHAT)
     rows = np.repeat(np.arange(-1, len(texts), dtype=np.int32), sizes)
     return Tokens(len(texts), list(numbering), np.concatenate(numbers), rows)
 

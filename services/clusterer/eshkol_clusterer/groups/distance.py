@@ -9,7 +9,6 @@ from eshkol_clusterer.domain.cohort import Cohort
 from eshkol_clusterer.features.tokens import tokenise
 from eshkol_clusterer.features.words import fold, split_words
 from eshkol_clusterer.groups.negation import read_claims
-from eshkol_serving import memory
 
 _SAMPLE = 2000
 # The shares of the coordinates, of their direction alone, and of the vectors' direction.
@@ -51,7 +50,6 @@ def _unit(rows: Floats) -> Floats:
     return np.asarray(rows / np.maximum(np.sqrt(np.einsum("ij,ij->i", rows, rows)), 1e-6)[:, None])
 
 
-@memory.step()
 def with_phrases(distances: Floats, phrases: Sequence[str]) -> Floats:
     """(n, n) distances, moved by the phrases, which say what is wrong without its wording."""
     distinct, which = np.unique(phrases, return_inverse=True)

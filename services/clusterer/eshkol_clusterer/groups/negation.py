@@ -4,6 +4,7 @@ Vectors and n-grams put "is connected" right beside "is not connected". So each 
 as claims: each word, each pair of words, and the answer as a whole, either affirmed or denied.
 """
 
+import hashlib
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,9 +14,9 @@ from scipy.sparse import csr_array, hstack
 
 from eshkol_clusterer.arrays import Bools, Ints
 from eshkol_clusterer.domain.cohort import Cohort
-from eshkol_clusterer.features.tokens import WHAT, tokenise
+from eshkol_clusterer.features.description import pieces
+from eshkol_clusterer.features.tokens import tokenise
 from eshkol_clusterer.features.words import NEGATION, fold, split_words
-from eshkol_serving import memory
 from eshkol_serving.cache import Cache
 
 _CLAUSE_END = re.compile(r"[,;:.!?](?!\d)|\b(?:but|and|because|so|אבל|אלא|אך|כי|ולכנ)\b")
@@ -35,6 +36,7 @@ _STEM = 5
 _SCOPE = 3  # words after a negation that are not affirmed
 # In a longer answer, one word denied says little about the whole.
 _SHORT_WORDS = 20
+_PIECES = 12  # of those that suit n-grams, read at one time
 _END = "."  # stands between clauses, and is never a word
 
 
@@ -64,17 +66,15 @@ class Claims:
         return np.asarray(self.denied[rows] @ wholes > 0)
 
 
-@memory.step()
 def read_claims(texts: Sequence[str]) -> Claims:
-    read = tokenise(texts).split(_words)
-    words, tokens, rows = read.words, read.numbers, read.rows
-    memory.need(50 * len(tokens) + 150 * len(words), WHAT)
-    roots = {word[:_STEM] for word in words}
-    senses = [(False, "") if word == _END else _sense(word, roots) for word in words]
-    numbers = {stem: place for place, stem in enumerate(sorted({"", *(s for _, s in senses)}))}
-    stems = np.array([numbers[stem] for _, stem in senses], dtype=np.int32)[tokens]
-    negations = np.flatnonzero(np.array([negates for negates, _ in senses], np.bool_)[tokens])
-    ends = read.each(_END.__eq__)
+    read = [_read(texts[piece], piece.start) for piece in pieces(texts, _PIECES)] or [_read([], 0)]
+    names, negates, ends, rows = map(np.concatenate, zip(*read, strict=True))
+    del read
+    known = np.union1d(names, [0])
+    stems = np.searchsorted(known, names).astype(np.int32)
+    lessens = np.isin(known, [_name(stem) for stem in _LESSENING])
+    del names
+    negations = np.flatnonzero(negates)
     clauses = np.cumsum(ends, dtype=np.int32) + rows
     is_negative = np.bincount(rows[negations], minlength=len(texts)) % 2 == 1
 
@@ -86,7 +86,7 @@ def read_claims(texts: Sequence[str]) -> Claims:
     heads = np.searchsorted(kept, negations)
     heads -= clauses[heads] != negated
     heads = np.unique(heads[clauses[heads] == negated])
-    lessened = np.flatnonzero(np.isin(stems, [numbers[s] for s in _LESSENING if s in numbers]))
+    lessened = np.flatnonzero(lessens[stems])
     is_doubted = np.zeros(len(clauses), dtype=np.bool_)
     for origins, start in ((heads, 0), (lessened, -1)):
         for step in range(start, start + _SCOPE):
@@ -94,20 +94,35 @@ def read_claims(texts: Sequence[str]) -> Claims:
             is_doubted[reached[clauses[reached] == clauses[origins]]] = True
 
     is_short = np.bincount(rows, minlength=len(texts)) <= _SHORT_WORDS
-    pairs = stems * np.int64(len(numbers)) + np.append(stems[1:], 0)
+    pairs = stems * np.int64(len(known)) + np.append(stems[1:], 0)
     parts = [
         _stances(claims, counted, heads, is_doubted[:-1], rows, len(texts))
         for claims, counted in ((pairs, clauses[:-1] == clauses[1:]), (stems, is_short[rows]))
     ]
     # The answer as a whole is its set of stems, named by a sum of random numbers.
-    present = _matrix(rows, stems, (len(texts), len(numbers)))
-    wholes = present @ np.random.default_rng(0).integers(1 << 50, size=len(numbers))
+    present = _matrix(rows, stems, (len(texts), len(known)))
+    wholes = present @ np.random.default_rng(0).integers(1 << 50, size=len(known))
     each = np.arange(len(texts))
     everyone = np.ones(len(texts), dtype=np.bool_)
     parts.append(_stances(wholes, everyone, each[is_negative], is_negative, each, len(texts)))
     denied, affirmed = (hstack(side, "csr", np.float32) for side in zip(*parts, strict=True))
     width = denied.shape[1]
     return Claims(denied, affirmed, np.arange(width) >= width - parts[-1][0].shape[1])
+
+
+def _read(texts: Sequence[str], first: int) -> tuple[Ints, Bools, Bools, Ints]:
+    """For each word: its stem's name, whether it negates or ends a clause, and its text's row."""
+    read = tokenise(texts).split(_words)
+    roots = {word[:_STEM] for word in read.words}
+    senses = [(False, "") if word == _END else _sense(word, roots) for word in read.words]
+    names = np.array([_name(stem) for _, stem in senses], dtype=np.int64)[read.numbers]
+    negates = np.array([negates for negates, _ in senses], np.bool_)[read.numbers]
+    return names, negates, read.each(_END.__eq__), read.rows + np.int32(first)
+
+
+def _name(stem: str) -> int:
+    """A number that is the same in every piece, so that no piece's words are kept. 0 is no stem."""
+    return int.from_bytes(hashlib.blake2b(stem.encode(), digest_size=7).digest()) if stem else 0
 
 
 def _words(run: str) -> list[str]:

@@ -7,9 +7,8 @@ from scipy.sparse import csr_array
 
 from eshkol_clusterer.arrays import Ints
 from eshkol_clusterer.domain.cohort import Cohort
-from eshkol_clusterer.features.tokens import WHAT, tokenise
+from eshkol_clusterer.features.tokens import tokenise
 from eshkol_clusterer.features.words import join_words, split_words
-from eshkol_serving import memory
 from eshkol_serving.cache import Cache
 
 _SAMPLE = 3000  # answers
@@ -21,13 +20,11 @@ _PER_GROUP = 5
 class _Phrases:
     """Which texts use which phrases. Words and phrases are numbered in alphabetical order."""
 
-    @memory.step()
     def __init__(self, texts: Sequence[str]) -> None:
         read = tokenise([text[: 20 * _WORDS] for text in texts]).split(split_words)
         written, tokens, rows = read.words, read.numbers, read.rows
         early = np.arange(len(rows)) - np.searchsorted(rows, rows) < _WORDS
         tokens, rows = tokens[early], rows[early]
-        memory.need(350 * len(tokens) + 200 * len(written), WHAT)
         uses = np.bincount(tokens, minlength=len(written))
         commonest_last = np.argsort(-uses, kind="stable")[: np.count_nonzero(uses)][::-1]
         spelling = {written[token].lower(): written[token] for token in commonest_last.tolist()}

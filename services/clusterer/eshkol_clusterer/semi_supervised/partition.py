@@ -7,14 +7,13 @@ import numpy as np
 from eshkol_clusterer.arrays import Bools, Floats, Ints
 from eshkol_clusterer.clustering.mpck import Clustering, mpck_means
 from eshkol_clusterer.clustering.mpck_constraints import NO_CONSTRAINTS, Constraints, cannot_links
-from eshkol_clusterer.clustering.mpck_steps import BLOCK_CELLS, MetricRule
+from eshkol_clusterer.clustering.mpck_steps import MetricRule
 from eshkol_clusterer.domain.cohort import Cohort
 from eshkol_clusterer.domain.notices import Notice
 from eshkol_clusterer.features.selection import Matrix, inner_products
 from eshkol_clusterer.semi_supervised.plan import Plan, Refinement
 from eshkol_clusterer.semi_supervised.score_axis import score_axis, with_score_axis
-from eshkol_clusterer.semi_supervised.space import WHAT, adjusted, bytes_of, describe, select
-from eshkol_serving import memory
+from eshkol_clusterer.semi_supervised.space import adjusted, describe, select
 from eshkol_serving.cache import Cache
 from eshkol_serving.cancellation import checkpoint
 
@@ -50,16 +49,13 @@ def nearest(cohort: Cohort, plan: Plan, parts: Partition, items: Ints, among: Bo
     """For each of `items`, the nearest item of the mask `among`, in the partition's metric."""
     points, _ = _points(cohort, parts.seeds, parts.scores, plan)
     candidates = np.flatnonzero(among)
-    height, width = points.shape
-    size = bytes_of(points) * (1 + 5 * len(candidates) / height)
     found = []
-    with memory.briefly(size + 24 * BLOCK * (width + len(candidates)), WHAT):
-        rows = points[candidates]
-        lengths = rows**2 @ parts.metric
-        for start in range(0, len(items), BLOCK):
-            checkpoint()
-            products = inner_products(rows, points[items[start : start + BLOCK]] * parts.metric)
-            found.append((lengths[:, None] - 2 * products).argmin(axis=0))
+    rows = points[candidates]
+    lengths = rows**2 @ parts.metric
+    for start in range(0, len(items), BLOCK):
+        checkpoint()
+        products = inner_products(rows, points[items[start : start + BLOCK]] * parts.metric)
+        found.append((lengths[:, None] - 2 * products).argmin(axis=0))
     closest: Ints = candidates[np.concatenate(found)]
     return closest
 
@@ -69,15 +65,14 @@ def _partition(cohort: Cohort, seeds: Ints, scores: Floats, plan: Plan) -> Parti
     points, emphasis = _points(cohort, seeds, scores, plan)
     damping = DAMPING if plan.refines(Refinement.DAMPED_METRIC) else 0
     links = _links(len(cohort), seeds, scores, plan, notes)
-    with memory.briefly(_clustering_bytes(points, plan.cluster_count, links), WHAT):
-        found = mpck_means(
-            points,
-            plan.cluster_count,
-            counts=cohort.counts,
-            links=links,
-            rule=MetricRule(emphasis, damping) if plan.method.learns_metric else None,
-            seed=plan.seed,
-        )
+    found = mpck_means(
+        points,
+        plan.cluster_count,
+        counts=cohort.counts,
+        links=links,
+        rule=MetricRule(emphasis, damping) if plan.method.learns_metric else None,
+        seed=plan.seed,
+    )
     if (count := len(found.means)) < plan.cluster_count:
         message = f"The answers fill {count} of {plan.cluster_count} clusters."
         notes.append(adjusted(message, "fewer_clusters", count=count, total=plan.cluster_count))
@@ -99,24 +94,8 @@ def _points(
     if not plan.refines(Refinement.SCORE_AXIS):
         return selected, 1.0
     count = min(len(seeds), MOST_LINKED_SEEDS)
-    with memory.briefly(
-        2 * bytes_of(selected) + count * (12 * len(space.variance) + 50 * count), WHAT
-    ):
-        axis = score_axis(space.matrix, seeds[:count], scores[:count])
-        return (selected, 1.0) if axis is None else with_score_axis(selected, axis, cohort.counts)
-
-
-def _clustering_bytes(points: Matrix, count: int, links: Constraints) -> float:
-    height, width = points.shape
-    count, linked = min(count, height), len(np.union1d(links.first, links.second))
-    # The mean of each set of must-linked points is a candidate for the start.
-    candidates = min(4 * count, int(links.together.sum()))
-    means = 8 * width * max(4.5 * count, 3 * candidates + count)
-    blocks = 24 * min(BLOCK_CELLS, height * max(count, width))
-    turns = 20 * linked * count + 150 * len(links) + 5 * bytes_of(points) * linked / height
-    return float(
-        bytes_of(points) * (2 if len(links) else 1) + means + blocks + turns + 200 * height
-    )
+    axis = score_axis(space.matrix, seeds[:count], scores[:count])
+    return (selected, 1.0) if axis is None else with_score_axis(selected, axis, cohort.counts)
 
 
 def _rank(found: Clustering, counts: Ints, seeds: Ints, seed_centres: bool) -> tuple[Ints, Ints]:

@@ -16,9 +16,8 @@ from eshkol_clusterer.domain.notices import Notice
 from eshkol_clusterer.semi_supervised import svm
 from eshkol_clusterer.semi_supervised.partition import Partition, nearest, partition
 from eshkol_clusterer.semi_supervised.plan import Plan, Sampling, check_plan
-from eshkol_clusterer.semi_supervised.space import WHAT, adjusted, describe, select
+from eshkol_clusterer.semi_supervised.space import adjusted, describe, select
 from eshkol_common.errors import NotReadyError
-from eshkol_serving import memory
 
 RANDOM_SEEDS_FIRST = 20  # before diversity sampling has clusters to look at
 
@@ -100,8 +99,7 @@ def propagate(cohort: Cohort, labels: Sequence[Label], plan: Plan) -> Propagatio
         space = describe(cohort, plan)
         matrix = select(space, marks.seeds, marks.scores[marks.seeds], plan)
         marked = np.flatnonzero(marks.marked)
-        with memory.briefly(svm.bytes_for(matrix, marks.scores[marked]), WHAT):
-            scores = svm.predict(matrix, marked, marks.scores[marked])
+        scores = svm.predict(matrix, marked, marks.scores[marked])
         return Propagation(scores, None, None, space.notes)
     parts = marks.partition(cohort, plan)
     sources = _first_members(parts, marks.marked)

@@ -1,7 +1,5 @@
 """The feature space in which a plan compares a cohort's items."""
 
-from collections.abc import Callable
-from contextlib import ExitStack
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,20 +8,16 @@ from eshkol_clusterer.arrays import Floats, Ints
 from eshkol_clusterer.domain.cohort import Cohort
 from eshkol_clusterer.domain.notices import Kind, Notice
 from eshkol_clusterer.features import ngrams, selection
+from eshkol_clusterer.features.description import MAX_CHARACTERS
 from eshkol_clusterer.features.parsing import subtree_analyser
 from eshkol_clusterer.features.selection import Matrix
 from eshkol_clusterer.semi_supervised.plan import FEATURE_COUNT, Features, Plan, Reduction
 from eshkol_common.errors import NotReadyError
-from eshkol_serving import memory
 from eshkol_serving.cache import Cache
 
 LEAST_FREQUENCY = 20
 COMPONENT_COUNT = 500
 MOST_DENSE_CELLS = 50_000_000
-WHAT = "its plan"  # in a refusal for memory
-_NGRAM_BYTES = 280  # in the vocabulary
-_ENTRY_BYTES = 17  # of the matrix: in its blocks, and then in the whole
-_DICTIONARY_BYTES = 64 << 20
 
 
 def adjusted(message: str, code: str, **fields: float) -> Notice:
@@ -40,7 +34,8 @@ class Space:
 
 
 def _size(space: Space) -> int:
-    return bytes_of(space.matrix) + 8 * len(space.variance) + 1_000
+    cells = space.matrix.size * (4 if isinstance(space.matrix, np.ndarray) else 8)
+    return int(cells) + 8 * len(space.variance) + 1_000
 
 
 spaces = Cache(768 << 20, _size)
@@ -56,28 +51,19 @@ def describe(cohort: Cohort, plan: Plan) -> Space:
 
     key = (cohort.fingerprint, plan.features, plan.language)
     if plan.reduction is Reduction.NONE:
-        found = plain()
-    else:
-        found = spaces.get((*key, plan.reduction), lambda: _reduce(cohort, plain(), plan.reduction))
-    if found.matrix is not cohort.vectors:
-        memory.share(found, _size(found))
-    return found
+        return plain()
+    return spaces.get((*key, plan.reduction), lambda: _reduce(cohort, plain(), plan.reduction))
 
 
 def select(space: Space, seeds: Ints, scores: Floats, plan: Plan) -> Matrix:
     """The features that the plan's method uses, given its `seeds` and their `scores`."""
     if not plan.method.selects or not len(seeds):
         return space.matrix
-    height, width = space.matrix.shape
-    tables = 48 * len(np.unique(scores)) * (width + len(seeds))
-    with memory.briefly(tables + 5 * bytes_of(space.matrix) * len(seeds) / height, WHAT):
-        gain = selection.information_gain(space.matrix[seeds], scores)
+    gain = selection.information_gain(space.matrix[seeds], scores)
     best = selection.best_features(gain, space.variance, plan.feature_count or FEATURE_COUNT)
-    is_dense = len(best) <= 1_000 and height * len(best) <= MOST_DENSE_CELLS
-    most = min(bytes_of(space.matrix), 8 * height * len(best))
-    with memory.briefly(most + 4 * height * len(best) * is_dense, WHAT):
-        chosen = space.matrix[:, best]
-        return selection.dense(chosen) if is_dense else chosen
+    is_dense = len(best) <= 1_000 and space.matrix.shape[0] * len(best) <= MOST_DENSE_CELLS
+    chosen = space.matrix[:, best]
+    return selection.dense(chosen) if is_dense else chosen
 
 
 def _ngrams(cohort: Cohort, plan: Plan) -> Space:
@@ -99,39 +85,10 @@ def _ngrams(cohort: Cohort, plan: Plan) -> Space:
     if len(cohort) > (sample := ngrams.VOCABULARY_SAMPLE):
         message = f"The n-grams come from a sample of {sample:,} answers."
         notes.append(adjusted(message, "ngrams_sampled", sample=sample))
-    matrix = _presence(
-        cohort.texts, lambda text: set().union(*(analyse(text) for analyse in analysers))
+    matrix = ngrams.presence(
+        cohort.texts, lambda text: set().union(*(read(text[:MAX_CHARACTERS]) for read in analysers))
     )
     return _space(cohort, matrix, tuple(notes))
-
-
-def _presence(texts: list[str], analyse: Callable[[str], set[str]]) -> Matrix:
-    """Only reading tells how many n-grams there are. The sample then speaks for the rest."""
-    sample = min(len(texts), ngrams.VOCABULARY_SAMPLE)
-    seen: set[str] = set()
-    counts: list[int] = []
-
-    def claiming(text: str) -> set[str]:
-        found = analyse(text)
-        if len(counts) < sample:
-            before = len(seen)
-            seen.update(found)
-            counts.append(len(found))
-            size = _NGRAM_BYTES * (len(seen) - before) + 40 * len(found)
-            held.enter_context(memory.briefly(size, WHAT))
-            if len(counts) == sample:
-                seen.clear()
-                rest = _ENTRY_BYTES * sum(counts) * (len(texts) / sample - 1)
-                held.enter_context(memory.briefly(rest, WHAT))
-        return found
-
-    # A text's own n-grams, and a dictionary that may be loaded for them.
-    with memory.briefly(600 * max(map(len, texts)) + _DICTIONARY_BYTES, WHAT), ExitStack() as held:
-        return ngrams.presence(texts, claiming)
-
-
-def bytes_of(matrix: Matrix) -> int:
-    return int(matrix.nbytes if isinstance(matrix, np.ndarray) else 8 * matrix.size)
 
 
 def _reduce(cohort: Cohort, space: Space, reduction: Reduction) -> Space:
@@ -140,20 +97,13 @@ def _reduce(cohort: Cohort, space: Space, reduction: Reduction) -> Space:
         if len(cohort) > (sample := selection.PCA_SAMPLE):
             message = f"PCA is fitted to a sample of {sample:,} answers."
             notes += (adjusted(message, "pca_sampled", sample=sample),)
-        height, width = space.matrix.shape
-        fitted = min(height, sample)
-        memory.need(4 * height * COMPONENT_COUNT, WHAT)
-        with memory.briefly(
-            fitted * (8 * width + 50 * fitted) + 24 * height * COMPONENT_COUNT, WHAT
-        ):
-            projected = selection.principal_components(space.matrix, COMPONENT_COUNT)
+        projected = selection.principal_components(space.matrix, COMPONENT_COUNT)
         return _space(cohort, projected, notes)
     kept = selection.frequent_features(space.matrix, cohort.counts, LEAST_FREQUENCY)
     if not np.any(space.variance[kept] > 1e-6):
         message = f"All features are kept, because no useful one is in {LEAST_FREQUENCY} answers."
         note = adjusted(message, "features_unfiltered", least=LEAST_FREQUENCY)
         return Space(space.matrix, space.variance, (*notes, note))
-    memory.need(bytes_of(space.matrix), WHAT)
     return _space(cohort, space.matrix[:, kept], notes)
 
 

@@ -6,20 +6,11 @@ from scipy import sparse
 from eshkol_clusterer import late
 from eshkol_clusterer.arrays import Floats, Ints
 from eshkol_clusterer.features.selection import Matrix, inner_products
-from eshkol_clusterer.semi_supervised.space import bytes_of
 from eshkol_serving.cancellation import checkpoint
 
 BLOCK = 2_000
 # Beyond this, libsvm computes the kernel as it goes and holds a bounded part of it.
 MOST_FOR_GRAM = 1_000
-
-
-def bytes_for(matrix: Matrix, scores: Floats) -> float:
-    """The most that `predict` takes, with `matrix` itself."""
-    (height, width), count, levels = matrix.shape, len(scores), len(np.unique(scores))
-    copies = bytes_of(matrix) * (2 + 6 * min(count + BLOCK, height) / height)
-    gram = 8 * count * (width + 2 * BLOCK) if count <= MOST_FOR_GRAM else 0
-    return float(copies + gram + min(4 * count**2, 200 << 20) + 40 * levels * (count + levels))
 
 
 def predict(matrix: Matrix, marked: Ints, scores: Floats) -> Floats:

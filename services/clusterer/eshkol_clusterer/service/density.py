@@ -9,7 +9,6 @@ from eshkol_clusterer.domain.notices import Kind, Notice
 from eshkol_clusterer.evaluation.comparison import adjusted_rand
 from eshkol_clusterer.service.results import Hdbscan
 from eshkol_common.errors import InputError, check_limit
-from eshkol_serving import memory
 
 MAX_CLUSTER_SIZES = 20
 MAX_SAMPLE_COUNTS = 10
@@ -28,9 +27,7 @@ def by_hdbscan(grid: Hdbscan, cohort: Cohort) -> tuple[Ints, Hdbscan | None, lis
     def quality(labels: Ints) -> float | None:
         if grid.profiles:
             return adjusted_rand(profiles[rows], labels[cohort.item_of[rows]])
-        each = 12 * (min(len(cohort), 1000) + cohort.vectors.shape[1])
-        with memory.briefly(each * (labels.max() + 1), "its groups"):
-            return density.silhouette(cohort.vectors, cohort.counts, labels)
+        return density.silhouette(cohort.vectors, cohort.counts, labels)
 
     sizes = grid.min_cluster_sizes or density.MIN_CLUSTER_SIZES
     samples = grid.min_samples or density.MIN_SAMPLES
