@@ -1,8 +1,10 @@
 """What import-linter cannot hold."""
 
 import sys
+from graphlib import TopologicalSorter
 
 import grimp
+import pytest
 
 
 def test_the_shared_rules_need_only_the_standard_library():
@@ -11,3 +13,12 @@ def test_the_shared_rules_need_only_the_standard_library():
     imported = {name for rule in rules for name in graph.find_modules_directly_imported_by(rule)}
     assert "re" in imported
     assert imported - rules <= sys.stdlib_module_names
+
+
+@pytest.mark.parametrize("package", ["eshkol", "eshkol_clusterer", "eshkol_serving"])
+def test_no_modules_import_each_other_in_a_circle(package):
+    """Imports inside functions count. A package's own module only gathers its names."""
+    graph = grimp.build_graph(package, cache_dir=None)
+    modules = graph.find_descendants(package)
+    imports = {name: graph.find_modules_directly_imported_by(name) & modules for name in modules}
+    assert len(list(TopologicalSorter(imports).static_order())) == len(modules) > 10

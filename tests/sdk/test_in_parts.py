@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from eshkol import AsyncClient, Client, _reuse, _sending
+from eshkol import AsyncClient, Client, _scoring, _sending
 from samples import ENGLISH, scored
 from servers import Server
 
@@ -16,7 +16,7 @@ HALF = len(TEXTS) // 2
 def _small_calls(monkeypatch):
     monkeypatch.setattr(_sending, "MAX_ANSWERS", 100)
     monkeypatch.setattr(_sending, "_SAMPLE", 70)
-    monkeypatch.setattr(_reuse, "_SCORED_TOGETHER", 5)
+    monkeypatch.setattr(_scoring, "_SCORED_TOGETHER", 5)
 
 
 def marked(client, **settings):

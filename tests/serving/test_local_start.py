@@ -48,11 +48,11 @@ def test_a_class_seen_before_starts_no_embedder(client, monkeypatch, tmp_path):
 
 def test_what_is_kept_for_a_folder_lapses_when_its_files_change(tmp_path):
     (tmp_path / "weights").write_text("one")
-    before = KeptVectors(str(tmp_path), None)._settings_key()
-    assert before == KeptVectors(str(tmp_path), None)._settings_key()
-    assert before != KeptVectors(str(tmp_path), "int8")._settings_key()
+    before = KeptVectors(cache_file(), str(tmp_path), None)._settings_key()
+    assert before == KeptVectors(cache_file(), str(tmp_path), None)._settings_key()
+    assert before != KeptVectors(cache_file(), str(tmp_path), "int8")._settings_key()
     (tmp_path / "weights").write_text("other")
-    assert before != KeptVectors(str(tmp_path), None)._settings_key()
+    assert before != KeptVectors(cache_file(), str(tmp_path), None)._settings_key()
 
 
 def test_without_unix_sockets_a_server_needs_a_key_that_only_its_parent_has(monkeypatch):

@@ -9,14 +9,15 @@ from numpy.typing import ArrayLike, NDArray
 
 from eshkol._calls import Operation
 from eshkol._embedding import check_same_model, checked
-from eshkol._opinions import opinion_message
-from eshkol._reading import opinion_from
+from eshkol._opinions import opinion_from, opinion_message
 from eshkol.errors import InputError
 from eshkol.opinions import Opinion
 from eshkol.results import Embeddings, Model
 from eshkol.v1.question_pb2 import Answer
 from eshkol_common.markup import read_html
 
+# A position in the question's texts, or the answer's id.
+Index = int | str
 Embed = Callable[[Sequence[str]], Operation[Embeddings]]
 
 _PART_BYTES = 3 << 20  # within the 4 MiB that gRPC and most proxies allow by default

@@ -8,7 +8,7 @@ from eshkol._calls import Call, Operation
 from eshkol.errors import InputError, NotReadyError
 from eshkol.results import Embeddings, Model
 from eshkol.v1 import embedder_pb2 as pb
-from eshkol_common.limits import MAX_TEXT_CHARACTERS
+from eshkol_common.limits import MAX_FEEDBACK_CHARACTERS, MAX_TEXT_CHARACTERS
 
 Progress = Callable[[int, int], None]
 
@@ -41,6 +41,12 @@ def check_text(text: object, what: str, limit: int = MAX_TEXT_CHARACTERS) -> Non
     except UnicodeEncodeError as error:
         message = f"{what} is not valid Unicode: it has a lone surrogate at character {error.start}"
         raise InputError(message, "not_unicode", what=what) from None
+
+
+def short(text: str, what: str) -> str:
+    """For feedback and names."""
+    check_text(text, what, MAX_FEEDBACK_CHARACTERS)
+    return text
 
 
 def embed(

@@ -10,10 +10,9 @@ from pathlib import Path
 import numpy as np
 
 from eshkol import _embedding
+from eshkol._cache_file import CacheFile
 from eshkol._calls import Operation
-from eshkol.cache import cache_file
 from eshkol.results import Embeddings, Model
-from eshkol_common.cache_file import CacheFile
 from eshkol_common.models import ALIASES
 from eshkol_common.text import model_text
 
@@ -26,9 +25,9 @@ class KeptVectors:
     One more entry says which model the embedder turned out to run, under the present settings.
     """
 
-    def __init__(self, name: str, precision: str | None) -> None:
+    def __init__(self, path: Path, name: str, precision: str | None) -> None:
         megabytes = os.environ.get("ESHKOL_CACHE_MB", "")
-        self._file = CacheFile(cache_file(), int(megabytes if megabytes.isdecimal() else 256) << 20)
+        self._file = CacheFile(path, int(megabytes if megabytes.isdecimal() else 256) << 20)
         self._name, self._precision = name, precision
         self._confirmed = False
         known = list(self._file.get([self._settings_key()]).values())

@@ -4,6 +4,7 @@ import logging
 import os
 import threading
 from collections.abc import Sequence
+from pathlib import Path
 
 from eshkol import _embedding
 from eshkol._calls import Operation, Server
@@ -23,7 +24,7 @@ class LocalServers:
         self,
         model: str,
         precision: str | None,
-        cache: bool,
+        cache: Path | None,
         reader_url: str | None = None,
         reader_model: str | None = None,
         on_download: _embedding.Progress | None = None,
@@ -93,4 +94,4 @@ class LocalServers:
         self._model, embedder = model, self._children["embedder"]
         precision = [f"--precision={self._precision}"] if self._precision else []
         embedder.flags, embedder.on_download = [f"--model={model}", *precision], self._on_download
-        self._kept = KeptVectors(model, self._precision) if self._cache else None
+        self._kept = KeptVectors(self._cache, model, self._precision) if self._cache else None

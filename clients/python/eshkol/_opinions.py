@@ -37,6 +37,17 @@ def opinion_message(opinion: Opinion | None) -> pb.Opinion | None:
     return pb.Opinion(**asdict(opinion)) if opinion else None
 
 
+def opinion_from(message: pb.Opinion) -> Opinion:
+    return Opinion(
+        message.score if message.HasField("score") else None,
+        tuple(ItemOpinion(item.name, item.chance, tuple(item.quotes)) for item in message.items),
+        message.phrase,
+        message.instructs,
+        message.reason,
+        tuple(message.quotes),
+    )
+
+
 def _is_missing(value: object) -> bool:
     """A table's empty cell is NaN."""
     return value is None or (isinstance(value, Real) and isnan(value))

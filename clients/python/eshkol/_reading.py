@@ -1,13 +1,15 @@
 """Fetches opinions from the reader, a few at a time, so that none that was paid for is lost."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
+from eshkol._answers import Answers, Index
 from eshkol._calls import Call, Operation
 from eshkol._embedding import check_text, checked
+from eshkol._opinions import opinion_from
 from eshkol.errors import NotReadyError
-from eshkol.opinions import Guide, ItemOpinion, Opinion, Reader, Readings, RubricDraft, Usage
+from eshkol.opinions import Guide, Opinion, Reader, Readings, RubricDraft, Usage
 from eshkol.v1 import question_pb2
 from eshkol.v1 import reader_pb2 as pb
 from eshkol_common.quotes import as_written
@@ -70,21 +72,29 @@ def read(
     return Readings(opinions, failures, usage, done, len(answers))
 
 
+def read_into(
+    answers: Answers, guide: Guide, indexes: Iterable[Index] | None, on_read: OnRead | None
+) -> Operation[Readings]:
+    """Without `indexes`, those that have no opinion, and no equal answer's to take."""
+    texts, opinions = answers.texts, answers.opinions
+    if indexes is None:
+        keys = list(map(duplicate_key, texts))
+        known = {key: found for key, found in zip(keys, opinions, strict=True) if found}
+        opinions[:] = [own or known.get(key) for key, own in zip(keys, opinions, strict=True)]
+        indexes = [index for index, opinion in enumerate(opinions) if opinion is None]
+
+    def keep(new: Readings) -> bool | None:
+        for index, opinion in new.opinions.items():
+            opinions[index] = opinion
+        return on_read(new) if on_read else None
+
+    return read(guide, {place: texts[place] for place in map(answers.place, indexes)}, keep)
+
+
 def draft_rubric(guide: Guide) -> Operation[RubricDraft]:
     request = pb.DraftRubricRequest(guide=guide_message(guide))
     [reply] = yield [Call("reader", _METHODS["DraftRubric"], request)]
     return RubricDraft({item.name: item.points for item in reply.rubric}, _usage(reply.usage))
-
-
-def opinion_from(message: question_pb2.Opinion) -> Opinion:
-    return Opinion(
-        message.score if message.HasField("score") else None,
-        tuple(ItemOpinion(item.name, item.chance, tuple(item.quotes)) for item in message.items),
-        message.phrase,
-        message.instructs,
-        message.reason,
-        tuple(message.quotes),
-    )
 
 
 def _quoting(text: str, message: question_pb2.Opinion) -> Opinion:

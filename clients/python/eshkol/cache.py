@@ -4,15 +4,19 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
+from platformdirs import user_cache_path
+
 from eshkol import _embedding
+from eshkol._local import LocalServers
+from eshkol._transport import Transport
 from eshkol.errors import InputError
 from eshkol.results import Model
 
 
 def cache_file() -> Path:
     """Deleting it clears the cache, and loses nothing but time."""
-    base = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
-    return Path(os.environ.get("ESHKOL_CACHE_DIR") or Path(base, "eshkol")) / "vectors.sqlite"
+    folder = os.environ.get("ESHKOL_CACHE_DIR") or user_cache_path("eshkol", appauthor=False)
+    return Path(folder, "vectors.sqlite")
 
 
 def download_model(model: str, progress: Callable[[int, int], None] | None = None) -> Model:
@@ -22,11 +26,8 @@ def download_model(model: str, progress: Callable[[int, int], None] | None = Non
     """
     if model == "auto":
         raise InputError("name the model: alephbert, multilingual or a hub's", "model_unnamed")
-    from eshkol._local import LocalServers  # these two import this module
-    from eshkol._transport import Transport
-
     transport = Transport({"embedder": "localhost"}, None, None, None, None)
-    transport.local = LocalServers(model, None, False, on_download=progress)
+    transport.local = LocalServers(model, None, None, on_download=progress)
     try:
         transport.local.start(["embedder"])
         return transport.run(_embedding.embed([])).model

@@ -11,13 +11,16 @@ from eshkol._auditing import Labels
 from eshkol._calls import Call, Operation, Server, awaitable, blocking
 from eshkol._local import LocalServers
 from eshkol._opinions import Given
+from eshkol._scheme import Scheme
 from eshkol._sending import CLUSTERER
 from eshkol._transport import Metadata, Transport
+from eshkol._work import Work
 from eshkol.audits import Comparison
+from eshkol.cache import cache_file
 from eshkol.errors import InputError
 from eshkol.exam import AsyncExam, BaseExam, Exam
 from eshkol.opinions import Reader
-from eshkol.options import Plan, Tls, number
+from eshkol.options import Plan, Tls, number, plan_message
 from eshkol.question import AsyncQuestion, BaseQuestion, Question
 from eshkol.results import Agreement, Embeddings
 from eshkol.v1 import clusterer_pb2 as pb
@@ -86,7 +89,8 @@ class BaseClient(Generic[Q, E]):
         if reader and (reader_url or reader_model):
             message = "a running reader has its own endpoint: give reader, or reader_url"
             raise InputError(message, "two_readers")
-        servers = LocalServers(str(model), precision, cache, reader_url, reader_model, on_download)
+        kept = cache_file() if cache else None
+        servers = LocalServers(str(model), precision, kept, reader_url, reader_model, on_download)
         given: dict[Server, str | None] = {"embedder": embedder, "clusterer": clusterer}
         given |= {"reader": None} if reader_url else {}
         servers.start([server for server, target in given.items() if not target])
@@ -125,10 +129,8 @@ class BaseClient(Generic[Q, E]):
         are the positions of the answers that came with a file or a picture. With `html`, the
         texts are an editor's HTML.
         """
-        embed = partial(self._embed, whole=True) if "embedder" in self._transport.targets else None
-        question = self._question_type(
-            self._transport, embed, scale, rubric, prompt, plan, seed, guide
-        )
+        work = Work(Scheme(scale, rubric), prompt, guide, plan_message(plan or Plan()), seed)
+        question = self._question_of(work)
         question.add(
             texts, ids=ids, vectors=vectors, opinions=opinions, attachments=attachments, html=html
         )
@@ -136,23 +138,16 @@ class BaseClient(Generic[Q, E]):
 
     def _loads(self, data: bytes) -> Operation[Q]:
         """The question that `Question.dumps` saved. This client's model must be the same."""
-        saved = _saving.unpack(data)
-        given = saved.question
-        points = {i.name: i.points if i.HasField("points") else 1 for i in given.rubric}
-        question = self.question(
-            (),
-            scale=given.scale or None,
-            rubric=points or None,
-            prompt=given.prompt,
-            seed=given.seed,
-            guide=saved.guide,
-        )
-        question._load(saved)
-        if question._embed and (model := question._answers.model):
+        work = Work.from_saved(_saving.unpack(data))
+        if "embedder" in self._transport.targets and (model := work.answers.model):
             if self._local:
-                self._local.prepare_for(question._answers.texts)
+                self._local.prepare_for(work.answers.texts)
             _embedding.check_same_model(model, (yield from self._embed([])).model)
-        return question
+        return self._question_of(work)
+
+    def _question_of(self, work: Work) -> Q:
+        embed = partial(self._embed, whole=True) if "embedder" in self._transport.targets else None
+        return self._question_type(self._transport, work, embed)
 
     def exam(
         self,

@@ -3,8 +3,8 @@
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
+from eshkol._answers import Index
 from eshkol._calls import Call, Operation, awaitable, blocking
-from eshkol._markbook import Index
 from eshkol._replies import optional
 from eshkol._transport import Transport
 from eshkol.errors import InputError, NotReadyError
@@ -47,7 +47,7 @@ class BaseExam:
         for position, (question, own) in enumerate(
             zip(self._questions, self._students, strict=True)
         ):
-            if not question._levels:
+            if not question._work.scheme.levels:
                 raise InputError(f"question {position} needs a scale or a rubric", "no_scale")
             if len(own) != (size := len(question._answers.ids)):
                 message = f"question {position} has {size} answers but {len(own)} students"
@@ -123,7 +123,7 @@ class BaseExam:
             self._questions, self._students, self._weights, known, strict=True
         ):
             request.questions.add(
-                grades=_grades_message(question._levels, len(own), grades),
+                grades=_grades_message(question._work.scheme.levels, len(own), grades),
                 student_ids=[numbers[student] for student in own],
                 weight=weight,
             )
@@ -139,11 +139,13 @@ class BaseExam:
     def _grade_one(self, position: int) -> Operation[Grades | None]:
         """A question that has not changed is not graded again."""
         question = self._questions[position]
-        yield from question._fetch_vectors(question._answers.places)
-        state = question._state()  # now, since a mark may be given while the call is out
+        yield from question._sender.fetch_vectors()
+        state = question._work.state()  # now, since a mark may be given while the call is out
         if position not in self._graded or self._graded[position][0] != state:
             try:
-                grades, _ = yield from question._graded(question._latest, include_chances=True)
+                grades, _ = yield from question._graded(
+                    question._work.settings, include_chances=True
+                )
             except NotReadyError as error:
                 if error.code != "no_marks":
                     raise

@@ -1,17 +1,24 @@
 """One question: its answers, the teacher's marks, and the calls that use them."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
-from eshkol import _auditing, _replies, audits, results
+from numpy.typing import ArrayLike
+
+from eshkol import _auditing, _large_class, _reading, _replies, _saving, audits, results
+from eshkol._answers import Answers, Embed, Index
 from eshkol._calls import Operation, awaitable, blocking
-from eshkol._embedding import Progress
-from eshkol._guided import Guided
-from eshkol._markbook import Index
-from eshkol._national import National
-from eshkol._sending import CLUSTERER
+from eshkol._embedding import Progress, short
+from eshkol._opinions import Given
+from eshkol._reading import OnRead
+from eshkol._releases import release_from, release_message
+from eshkol._scoring import Scorer
+from eshkol._sending import CLUSTERER, Sender
+from eshkol._transport import Transport
+from eshkol._work import Work
 from eshkol.errors import InputError
-from eshkol.options import enum_name, whole
+from eshkol.opinions import Guide, Opinion, Readings, RubricDraft
+from eshkol.options import number, whole
 from eshkol.v1 import audit_pb2, question_pb2, results_pb2
 from eshkol.v1 import clusterer_pb2 as pb
 
@@ -19,15 +26,211 @@ from eshkol.v1 import clusterer_pb2 as pb
 _MANY_CHANCES = 2_000_000
 
 
-class BaseQuestion(Guided, National):
+class BaseQuestion:
+    """What the blocking question and the asyncio one share. Its state is all in `Work`."""
+
+    def __init__(self, transport: Transport, work: Work, embed: Embed | None) -> None:
+        self._transport, self._work, self._sender = transport, work, Sender(work, embed)
+        self._answers, self._marks, self._feedback = work.answers, work.marks, work.feedback
+        self._scorer = Scorer(self._sender)
+
+    def add(
+        self,
+        texts: Iterable[str],
+        *,
+        ids: Iterable[str] | None = None,
+        vectors: results.Embeddings | ArrayLike | None = None,
+        opinions: Iterable[Given] | None = None,
+        attachments: Iterable[int] = (),
+        html: bool = False,
+    ) -> list[int]:
+        """Add late answers, and return their indexes. Every mark stays."""
+        checked = self._work.scheme.opinions(opinions, len(self._answers.ids))
+        return list(self._answers.add(texts, ids, vectors, checked, attachments, html))
+
+    @property
+    def opinions(self) -> list[Opinion | None]:
+        """One per answer. Store them as you store marks: they cost money, and vary."""
+        return list(self._answers.opinions)
+
+    def guide(self, *, show_marks: bool = False) -> Guide:
+        """All that the reader is told besides an answer. `Reader.key` of it names the opinions."""
+        return self._work.guide(show_marks)
+
+    def add_example(
+        self, text: str, score: float | None = None, *, rubric: Iterable[str] | None = None
+    ) -> str:
+        """Learn from an earlier class's marked answer; or, with no mark, from a model answer.
+
+        Returns the id by which a score's `basis` names it.
+        """
+        return self._marks.add_example(text, score, rubric)
+
+    def mark(
+        self,
+        index: Index,
+        score: float | None = None,
+        *,
+        rubric: Iterable[str] | None = None,
+        feedback: str | None = None,
+        purpose: str | None = None,
+        judged: Iterable[str] | None = None,
+        alone: bool = False,
+        marker: str = "",
+    ) -> None:
+        """Give or change a mark: a score, or the rubric items that the answer meets.
+
+        `feedback` reaches the similar answers in this answer's group too; None keeps what was
+        there. `purpose` is remembered from `suggest`, so pass it only to restore saved marks.
+        A rubric item that is not among `judged` is unknown. Equal answers do not take a mark that
+        is given `alone`; it moves nobody else, so they keep this answer's earlier mark.
+        """
+        self._marks.give(
+            self._answers.place(index),
+            score,
+            rubric,
+            feedback=feedback,
+            purpose=purpose,
+            judged=judged,
+            alone=alone,
+            marker=marker,
+        )
+
+    def withdraw(self, index: Index) -> None:
+        """Take back an answer's mark, if it has one."""
+        self._marks.withdraw(self._answers.place(index))
+
     def purpose(self, index: Index) -> str:
         """Why this answer was, or would be, marked. Save it with the mark, to restore it later."""
+        return self._marks.purpose(self._answers.place(index))
+
+    def keep_together(self, index: Index, other: Index, *, weight: float = 1) -> None:
+        """Move an answer into `other`'s group, and keep it there."""
+        first, second = self._answers.each((index, other))
+        self._marks.link(first, second, question_pb2.LINK_KIND_TOGETHER, weight)
+
+    def keep_apart(self, index: Index, other: Index, *, weight: float = 1) -> None:
+        """Keep two answers in different groups. A group that holds both is split between them."""
+        first, second = self._answers.each((index, other))
+        self._marks.link(first, second, question_pb2.LINK_KIND_APART, weight)
+
+    def unlink(self, index: Index, other: Index) -> None:
+        """Forget `keep_together` or `keep_apart` for this pair."""
+        self._marks.links.pop(frozenset(self._answers.each((index, other))), None)
+
+    def note_group(
+        self, index: Index, *, name: str = "", feedback: str = "", score: float | None = None
+    ) -> None:
+        """Name the group that holds this answer, or give it feedback, through any regrouping.
+
+        Pass the answer's present `score`, and the note is withheld should that score change.
+        """
         index = self._answers.place(index)
-        mark = self._marks.get(index)
-        value = mark.purpose if mark else self._purposes.get(index)
-        return enum_name(
-            question_pb2.MarkPurpose, value or question_pb2.MARK_PURPOSE_TEACHER_CHOICE
+        note = question_pb2.GroupNote(
+            answer_id=self._answers.ids[index],
+            name=short(name, "a group's name"),
+            feedback=short(feedback, "feedback"),
+            score=None if score is None else number(score, "score"),
         )
+        self._feedback.notes.pop(index, None)  # the newest note goes last
+        if name or feedback:
+            self._feedback.notes[index] = note
+
+    def comment(self, index: Index, text: str) -> None:
+        """Write to this student alone. It needs no mark, and an empty text removes it."""
+        self._feedback.comments[self._answers.place(index)] = short(text, "a comment")
+
+    def keep_group(
+        self,
+        indexes: Iterable[Index],
+        *,
+        name: str | None = None,
+        feedback: str | None = None,
+        key: str | None = None,
+        refused: Iterable[Index] | None = None,
+        scores: Mapping[Any, float | None] | None = None,
+        met: Mapping[Any, Iterable[str] | None] | None = None,
+    ) -> str:
+        """Keep these answers as a group, whose feedback reaches them and no others.
+
+        Returns its key, which is its name unless one is given. Call it again with that key to
+        change the list, or to accept it as it now stands; None keeps what was there, and an empty
+        list drops the group. `refused` answers are not proposed for it. A member needs review once
+        its score or its rubric items are not what they are now; pass `scores` and `met` only to
+        restore a saved group.
+        """
+        return self._feedback.keep_group(
+            indexes, name, feedback, key, refused, scores or {}, met or {}
+        )
+
+    def blank_feedback(self, feedback: str) -> None:
+        """Write to every student who left it blank, late ones too. An empty text removes it."""
+        self._feedback.for_blanks = short(feedback, "feedback")
+
+    def item_feedback(self, item: str, feedback: str) -> None:
+        """Write to every student who misses this rubric item. An empty text removes it."""
+        [name] = self._work.scheme.named(item, "the feedback")
+        self._feedback.by_item[name] = short(feedback, "feedback")
+
+    def profile_feedback(
+        self, *, met: Iterable[str] = (), missed: Iterable[str] = (), feedback: str
+    ) -> None:
+        """Write to every student who meets all of `met` and misses all of `missed`."""
+        self._feedback.for_profile(met, missed, feedback)
+
+    @property
+    def releases(self) -> list[results.Release]:
+        """The oldest first. Each holds what was new or had changed."""
+        return [release_from(message, self._answers) for message in self._work.releases]
+
+    def add_release(self, release: results.Release) -> None:
+        """Restore a saved release. Give them in the order in which they were made."""
+        self._work.releases.append(release_message(release, self._answers))
+
+    def _read(
+        self,
+        indexes: Iterable[Index] | None = None,
+        *,
+        show_marks: bool = False,
+        on_read: OnRead | None = None,
+    ) -> Operation[Readings]:
+        """Fetch the opinions that are missing; or new ones for `indexes`, in their order.
+
+        With `show_marks`, the model sees the latest marks as examples. `on_read` is given each few
+        opinions as they arrive, and returns False to stop. What was read is kept, come what may.
+        """
+        guide = self._work.guide(show_marks)
+        return (yield from _reading.read_into(self._answers, guide, indexes, on_read))
+
+    def _draft_rubric(self) -> Operation[RubricDraft]:
+        """Have the reader propose rubric items from the prompt and the guide."""
+        return (yield from _reading.draft_rubric(self.guide()))
+
+    def _score(
+        self,
+        texts: Iterable[str],
+        *,
+        ids: Iterable[str] | None = None,
+        vectors: results.Embeddings | ArrayLike | None = None,
+        opinions: Iterable[Given] | None = None,
+        attachments: Iterable[int] = (),
+        html: bool = False,
+        least_confidence: float | None = None,
+        progress: Progress | None = None,
+    ) -> Operation[results.Scores]:
+        """Score new answers by the marks so far, each on its own. The class is unchanged.
+
+        A score less sure than `least_confidence`, 0.8 by default, needs review. Many answers go in
+        parts, side by side over the replicas; `progress` is told those done, and their total.
+        """
+        new = Answers("answer")
+        new.add(texts, ids, vectors, self._work.scheme.opinions(opinions, 0), attachments, html)
+        return (yield from self._scorer.score(new, least_confidence, progress))
+
+    def _dumps(self) -> Operation[bytes]:
+        """Everything, vectors included, for `Client.loads`. It holds the students' words."""
+        yield from self._sender.fetch_vectors()
+        return _saving.pack(self._work.saved())
 
     def _neighbours(
         self, count: int | None = None, *, threshold: float | None = None
@@ -38,7 +241,7 @@ class BaseQuestion(Guided, National):
         request = pb.FindNeighboursRequest(count=whole(count, "count"))
         if threshold is not None:
             request.threshold = threshold
-        reply = yield from self._call(CLUSTERER.methods_by_name["FindNeighbours"], request)
+        reply = yield from self._sender.call(CLUSTERER.methods_by_name["FindNeighbours"], request)
         return _replies.neighbours(reply, self._answers.index)
 
     def _group(
@@ -74,8 +277,8 @@ class BaseQuestion(Guided, National):
         elif method == "hdbscan":
             request.hdbscan.CopyFrom(grid)
         else:
-            request.plan.CopyFrom(self._plan)
-        reply = yield from self._call(CLUSTERER.methods_by_name["GroupAnswers"], request)
+            request.plan.CopyFrom(self._work.plan)
+        reply = yield from self._sender.call(CLUSTERER.methods_by_name["GroupAnswers"], request)
         return _replies.groups(reply, self._answers.index)
 
     def _suggest(
@@ -96,16 +299,20 @@ class BaseQuestion(Guided, National):
             return []
         excluded = self._answers.each(exclude)
         request = pb.SuggestAnswersRequest(
-            plan=self._plan,
+            plan=self._work.plan,
             count=count,
             excluded_ids=[self._answers.ids[index] for index in excluded],
             spot_check=spot_check,
             like_id="" if like is None else self._answers.ids[self._answers.place(like)],
         )
-        sample = self._sample(excluded if like is None else [*excluded, self._answers.place(like)])
-        reply = yield from self._call(CLUSTERER.methods_by_name["SuggestAnswers"], request, sample)
+        sample = self._sender.sample(
+            excluded if like is None else [*excluded, self._answers.place(like)]
+        )
+        reply = yield from self._sender.call(
+            CLUSTERER.methods_by_name["SuggestAnswers"], request, sample
+        )
         purposes = {self._answers.index[s.answer_id]: s.purpose for s in reply.suggestions}
-        self._purposes |= purposes
+        self._marks.asked |= purposes
         return list(purposes)
 
     def _grade(
@@ -128,17 +335,18 @@ class BaseQuestion(Guided, National):
             group_count=whole(group_count, "group_count"),
             at_least=at_least,
         )
-        sample = self._sample()
+        sample = self._sender.sample()
         if len(sample) < len(self._answers.ids):
             grades, _ = yield from self._graded(settings, sample)
-            grades = yield from self._extend(grades, progress)
-            self._note_scores(grades)
+            scores = yield from self._scorer.score(self._answers, 0, progress, is_class=True)
+            grades = _large_class.extend(self._work, grades, scores)
+            self._feedback.show(grades.answers)
         else:
-            chances = len(sample) * len(self._levels) <= _MANY_CHANCES
+            chances = len(sample) * len(self._work.scheme.levels) <= _MANY_CHANCES
             grades, _ = yield from self._graded(
                 settings, include_map=include_map, include_chances=chances
             )
-        self._latest = settings
+        self._work.settings = settings
         return grades
 
     def _release(
@@ -153,7 +361,7 @@ class BaseQuestion(Guided, National):
         chosen = None if indexes is None else set(self._answers.each(indexes))
         if settings:
             yield from self._grade(**settings)
-        _, reply = yield from self._graded(self._latest, include_release=True)
+        _, reply = yield from self._graded(self._work.settings, include_release=True)
         release = results_pb2.Release(maker=reply.release.maker)
         for answer in reply.release.answers:
             if chosen is None or self._answers.index[answer.answer_id] in chosen:
@@ -161,25 +369,29 @@ class BaseQuestion(Guided, National):
                     answer.review_reasons.remove(results_pb2.REVIEW_REASON_UNCERTAIN)
                 release.answers.append(answer)
         if release.answers:
-            self._releases.append(release)
-        return self._release_from(release)
+            self._work.releases.append(release)
+        return release_from(release, self._answers)
 
     def _graded(
         self, settings: pb.GradeAnswersRequest, sample: Sequence[int] | None = None, **include: Any
     ) -> Operation[tuple[results.Grades, pb.GradeAnswersResponse]]:
-        request = pb.GradeAnswersRequest(plan=self._plan, releases=self._releases, **include)
+        request = pb.GradeAnswersRequest(
+            plan=self._work.plan, releases=self._work.releases, **include
+        )
         request.MergeFrom(settings)
-        reply = yield from self._call(CLUSTERER.methods_by_name["GradeAnswers"], request, sample)
-        grades = _replies.grades(reply, self._answers.index, self._kept)
+        reply = yield from self._sender.call(
+            CLUSTERER.methods_by_name["GradeAnswers"], request, sample
+        )
+        grades = _replies.grades(reply, self._answers.index, self._feedback.groups)
         if sample is None:
-            self._note_scores(grades)
+            self._feedback.show(grades.answers)
         return grades, reply
 
     def _profiles(self, count: int | None = None) -> Operation[results.Profiles]:
         """Knowledge profiles, best first, from the rubric items met, marked or predicted."""
         request = pb.FindProfilesRequest(profile_count=whole(count, "count"))
-        reply = yield from self._call(CLUSTERER.methods_by_name["FindProfiles"], request)
-        return _replies.profiles(reply, self._items)
+        reply = yield from self._sender.call(CLUSTERER.methods_by_name["FindProfiles"], request)
+        return _replies.profiles(reply, self._work.scheme.items)
 
     def _audit(
         self,
@@ -199,7 +411,9 @@ class BaseQuestion(Guided, National):
         request = audit_pb2.AuditAnswersRequest(
             profiling=profiling.message, include_map=include_map
         )
-        reply = yield from self._call(_auditing.SERVICE.methods_by_name["AuditAnswers"], request)
+        reply = yield from self._sender.call(
+            _auditing.SERVICE.methods_by_name["AuditAnswers"], request
+        )
         return _auditing.audit(reply, profiling, self._answers.index)
 
 

@@ -14,7 +14,7 @@ from eshkol_common.limits import MAX_TEXT_CHARACTERS
 from eshkol_common.text import model_text
 from eshkol_embedder import metrics
 from eshkol_embedder.batcher import Batcher, Vector
-from eshkol_embedder.cache import DiskCache, MemoryCache
+from eshkol_embedder.cache import MemoryCache
 from eshkol_embedder.encoder import Encoder
 from eshkol_embedder.settings import EmbedderSettings
 from eshkol_embedder.tokens import TURN_BYTES, Tokens
@@ -34,7 +34,7 @@ _TEXT_OVERHEAD, _WINDOW_OVERHEAD = 1000, 1200
 class Embedder:
     """A cache entry is the vector's bytes, then one byte that says if the text was truncated."""
 
-    def __init__(self, encoder: Encoder, batcher: Batcher, cache: MemoryCache | DiskCache) -> None:
+    def __init__(self, encoder: Encoder, batcher: Batcher, cache: MemoryCache) -> None:
         self._tokenizer = encoder.tokenizer
         self._batcher = batcher
         self._cache = cache
@@ -57,10 +57,9 @@ class Embedder:
         # Each text's vector is in its entry, in the joined bytes, and in the message.
         memory.need(len(texts) * (3 * self._vector_bytes + _TEXT_OVERHEAD), "its vectors")
         is_small = len(texts) <= _INLINE_TEXTS and sum(map(len, texts)) < _INLINE_CHARACTERS
-        inline = is_small and isinstance(self._cache, MemoryCache)
 
         async def run(work: Callable[[], T]) -> T:
-            return work() if inline else await in_thread(work)
+            return work() if is_small else await in_thread(work)
 
         keys, entries, tokens = await run(lambda: self._prepare(texts, request.whole))
         metrics.CACHE_HITS.inc(sum(key in entries for key in keys))
@@ -125,11 +124,7 @@ def build(settings: EmbedderSettings) -> Application:
     encoder = Encoder(settings.model, settings.device, settings.precision)
     batch_tokens = settings.batch_tokens or (32_768 if encoder.device == "cuda" else 1024)
     batcher = Batcher(encoder.encode, batch_tokens, settings.max_queue_texts)
-    size = settings.cache_mb << 20
-    on_disk = settings.cache_mb and settings.cache_file
-    embedder = Embedder(
-        encoder, batcher, DiskCache(on_disk, size) if on_disk else MemoryCache(size)
-    )
+    embedder = Embedder(encoder, batcher, MemoryCache(settings.cache_mb << 20))
     service = pb.DESCRIPTOR.services_by_name["EmbedderService"]
     return Application(
         {service: {"EmbedTexts": embedder.embed_texts, "GetModel": embedder.get_model}},

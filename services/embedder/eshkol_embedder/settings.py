@@ -1,6 +1,5 @@
 """The embedder's flags."""
 
-from pathlib import Path
 from typing import Literal
 
 from pydantic import Field
@@ -23,4 +22,3 @@ class EmbedderSettings(ServerSettings):
     )
     max_queue_texts: int = Field(30_000, ge=1, description="texts that may wait; more are refused")
     cache_mb: int = Field(256, ge=0, description="memory for vectors seen before; 0 is off")
-    cache_file: Path | None = Field(None, description="keep those vectors in this file instead")

@@ -9,8 +9,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-ENTRY_OVERHEAD = 300  # bytes of key and index
-
+_ENTRY_OVERHEAD = 300  # bytes of key and index
 _SEAL_BYTES = 8
 # What can go wrong with a sound file. Any other error means that it is damaged.
 _PASSING = {"BUSY", "LOCKED", "READONLY", "CANTOPEN", "FULL", "IOERR", "PERM", "NOMEM"}
@@ -39,7 +38,7 @@ class CacheFile:
 
     def put(self, entries: Mapping[bytes, bytes]) -> None:
         """The file keeps as many entries as would fit if all were the size of the largest here."""
-        most = self._max_bytes // (max(map(len, entries.values()), default=0) + ENTRY_OVERHEAD)
+        most = self._max_bytes // (max(map(len, entries.values()), default=0) + _ENTRY_OVERHEAD)
 
         def write(database: sqlite3.Connection) -> None:
             rows = ((key, _sealed(key, entry)) for key, entry in entries.items())
