@@ -5,7 +5,7 @@ import json
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from eshkol_common.text import duplicate_key
+from eshkol_common.text import flat_key
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ class Reader:
         words = [guide.prompt, guide.text, *guide.model_answers]
         rubric = [(name, float(points)) for name, points in guide.rubric.items()]
         scale = [] if rubric else sorted(map(float, guide.scale))
-        known = [self.model, self.prompt_version, list(map(duplicate_key, words)), scale, rubric]
+        known = [self.model, self.prompt_version, list(map(flat_key, words)), scale, rubric]
         return hashlib.sha256(json.dumps(known).encode()).hexdigest()[:16]
 
 

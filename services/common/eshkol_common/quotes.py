@@ -4,7 +4,7 @@ import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
 
-from eshkol_common.text import duplicate_key
+from eshkol_common.text import flat_key
 
 
 def spans(text: str, quotes: Iterable[str]) -> list[tuple[int, int]]:
@@ -40,4 +40,4 @@ def _folded(text: str) -> str:
 
 @lru_cache(4096)
 def _fold(letter: str) -> str:
-    return unicodedata.normalize("NFD", duplicate_key(letter).casefold()).replace('"', "''")
+    return unicodedata.normalize("NFD", flat_key(letter).casefold()).replace('"', "''")
