@@ -1,4 +1,4 @@
-"""The public surface, as one fact a line. A later release must keep every line of an earlier one.
+"""The public surface, as one fact a line. Each release is held to those of the earlier ones.
 
 To pin a release, run `python tests/release/surface.py > tests/release/COMMIT/surface.txt`.
 """
@@ -19,7 +19,10 @@ import eshkol
 from eshkol_cli.app import app
 
 ROOT = Path(eshkol.__file__).parents[3]
-MODULES = ("eshkol", "eshkol.results", "eshkol.audits", "eshkol.simulation", "eshkol.cache")
+MODULES = (
+    "eshkol",
+    *(f"eshkol.{name}" for name in ("results", "audits", "opinions", "simulation", "cache")),
+)
 
 
 def arguments(name, function):

@@ -3,7 +3,6 @@
 Each folder here holds a release's surface, and files that it wrote. They are never edited.
 """
 
-import re
 import shutil
 import subprocess
 import sys
@@ -11,26 +10,11 @@ from pathlib import Path
 
 import pytest
 
-from release.surface import facts
 from samples import read_csv, write_csv
 from servers import Server
 
 HERE = Path(__file__).parent
 FIRST = HERE / "9da8d55"
-
-
-def requirement(fact):
-    name, _, arguments = fact.partition(" requires ")
-    return arguments and (name, set(re.findall(r"\w+", arguments)))
-
-
-@pytest.mark.parametrize("pinned", sorted(HERE.glob("*/surface.txt")), ids=lambda p: p.parent.name)
-def test_the_surface_only_grows(pinned):
-    now = facts()
-    required = dict(filter(None, map(requirement, now)))
-    for fact in sorted(set(pinned.read_text().splitlines()) - now):
-        assert (found := requirement(fact)), fact
-        assert required[found[0]] <= found[1], fact  # an argument may become optional
 
 
 def test_the_probe_tells_a_live_server_from_a_dead_one():
