@@ -6,7 +6,7 @@ PROTOS := $(wildcard protos/eshkol/v1/*.proto)
 STUB_DIR ?= clients/python
 BASELINE := protos/baseline.binpb
 
-.PHONY: demo test test-install lint stubs check-stubs check-protos baseline tools
+.PHONY: demo test test-system test-install lint lint-scripts stubs check-stubs check-protos baseline tools
 
 demo: .venv/installed
 	mkdir -p out
@@ -14,9 +14,15 @@ demo: .venv/installed
 
 # The tests start many processes on few cores: each should find the source compiled, and no
 # thread should spin while it waits.
+PYTEST := PYTHONDONTWRITEBYTECODE= OMP_WAIT_POLICY=PASSIVE OPENBLAS_NUM_THREADS=1 \
+	$(BIN)/pytest -n 2 --dist loadfile
+
 test: .venv/installed
-	PYTHONDONTWRITEBYTECODE= OMP_WAIT_POLICY=PASSIVE OPENBLAS_NUM_THREADS=1 \
-		$(BIN)/pytest -n 2 --dist loadfile
+	$(PYTEST) -m "not system and not install"
+
+# Deployment, memory, overload, replicas, a real language model and clients in other languages.
+test-system: .venv/installed
+	$(PYTEST) -m system
 
 # Slow: installs the package, and each image's content, into clean environments.
 test-install: .venv/installed
@@ -27,6 +33,9 @@ lint: .venv/installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
+
+lint-scripts: node_modules
+	.ci/check-scripts
 
 stubs: .tools/stubs/installed
 	PATH="$(CURDIR)/$(STUB_BIN):$$PATH" python -m grpc_tools.protoc -Iprotos \
@@ -73,6 +82,10 @@ tools: .tools/deploy/installed .tools/promtool examples/node/node_modules
 	cd .tools/deb && (apt-get download promtool 2>/dev/null || apt-get download prometheus)
 	dpkg-deb --extract .tools/deb/*.deb .tools/deb
 	mv .tools/deb/usr/bin/promtool $@ && rm -rf .tools/deb
+
+node_modules: package.json
+	npm install --silent --no-package-lock
+	touch $@
 
 examples/node/node_modules: examples/node/package.json
 	cd examples/node && npm install --silent --no-package-lock

@@ -7,10 +7,12 @@ import pytest
 from hypothesis import settings
 
 from eshkol import Client
-from servers import ESHKOL, Server
+from servers import ESHKOL, Running, Server
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+_SHARED = pytest.StashKey()
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -18,8 +20,21 @@ def _own_cache(tmp_path_factory):
     os.environ["ESHKOL_CACHE_DIR"] = str(tmp_path_factory.mktemp("cache"))
 
 
+@pytest.hookimpl(optionalhook=True)
+def pytest_configure_node(node):
+    """Workers share one embedder, which loads while they collect. Its counters are shared too."""
+    if _SHARED not in node.config.stash:
+        node.config.stash[_SHARED] = server = Server("embedder", "--model=multilingual")
+        node.config.add_cleanup(server.__exit__)
+    server = node.config.stash[_SHARED]
+    node.workerinput["embedder"] = server.pid, str(server.log_file)
+
+
 @pytest.fixture(scope="session")
-def embedder():
+def embedder(pytestconfig):
+    if hasattr(pytestconfig, "workerinput"):
+        yield Running(*pytestconfig.workerinput["embedder"]).wait()
+        return
     with Server("embedder", "--model=multilingual") as server:
         yield server
 

@@ -13,6 +13,8 @@ from deploy.tools import CHART, SECURE, reader, render, run, sets, tool
 from serving.authority import Authority
 from serving.wire import eventually
 
+pytestmark = pytest.mark.system
+
 GPU = [f"--values={CHART / 'values-gpu.yaml'}", *sets("embedder.autoscaling.enabled=true")]
 
 

@@ -12,6 +12,8 @@ from prometheus_client.parser import text_string_to_metric_families
 from deploy.tools import CHART, DEPLOY, run
 from samples import ROOT
 
+pytestmark = pytest.mark.system
+
 ALERTS = DEPLOY / "monitoring" / "alerts.yaml"
 DASHBOARD = DEPLOY / "monitoring" / "dashboard.json"
 RULES = yaml.safe_load(ALERTS.read_text())["groups"][0]["rules"]

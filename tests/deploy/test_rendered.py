@@ -27,7 +27,10 @@ from reader.stub import Stub
 from serving.authority import Authority
 from serving.wire import GROUP, bearer, code_of, eventually, grouping, health
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs all of 127.0.0.0/8")
+pytestmark = [
+    pytest.mark.system,
+    pytest.mark.skipif(sys.platform != "linux", reason="needs all of 127.0.0.0/8"),
+]
 
 KINDS = {"embedder": EmbedderSettings, "clusterer": ClustererSettings, "reader": ReaderSettings}
 NAMES = list(KINDS)

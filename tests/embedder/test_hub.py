@@ -12,6 +12,8 @@ from eshkol.cache import download_model
 from eshkol_embedder import hub as fetching
 from eshkol_embedder.encoder import Encoder
 
+pytestmark = pytest.mark.system
+
 NAME, COMMIT = "school/model", "c" * 40
 
 

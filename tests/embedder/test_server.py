@@ -59,12 +59,13 @@ def test_concurrent_callers_each_get_their_own_vectors(client):
     assert np.allclose(together, model.encode(texts, normalize_embeddings=True), atol=1e-5)
 
 
-def test_a_class_seen_before_needs_no_model_work(client, embedder):
+def test_a_class_seen_before_needs_no_model_work(checkpoint):
     texts = ["Seen once before.", "Seen once before too. " * 60]
-    first = client.embed(texts)
-    batches = embedder.metric("eshkol_batch_tokens_count")
-    again = client.embed(texts)
-    assert embedder.metric("eshkol_batch_tokens_count") == batches
+    with Server("embedder", "--model", checkpoint) as own, eshkol.Client(own.address) as client:
+        first = client.embed(texts)
+        batches = own.metric("eshkol_batch_tokens_count")
+        again = client.embed(texts)
+        assert own.metric("eshkol_batch_tokens_count") == batches > 0
     assert np.array_equal(first.vectors, again.vectors)
     assert again.truncated == first.truncated == [1]
 
@@ -107,6 +108,7 @@ def test_a_vector_that_is_not_finite_is_an_error_each_time(make_checkpoint, tmp_
         assert np.isfinite(client.embed(["חמצן", "הדם מוביל"]).vectors).all()
 
 
+@pytest.mark.system
 def test_a_model_that_will_not_load_is_one_message(tmp_path):
     command = [*ESHKOL, "serve", "embedder", "--listen=127.0.0.1:0", f"--model={tmp_path}"]
     done = subprocess.run(command, capture_output=True, text=True)

@@ -6,6 +6,8 @@ from eshkol.errors import NotReadyError
 from reader.llama import KEY, llama_server
 from reader.running import RUBRIC, reader_for
 
+pytestmark = pytest.mark.system
+
 
 def test_reading_with_llama_cpp(tmp_path):
     texts = ["The axis is tilted.", "longer than the model's context " * 1000]

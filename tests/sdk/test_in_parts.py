@@ -45,6 +45,7 @@ def test_every_answer_is_graded_and_equal_ones_alike(client):
     assert grades.notices[-1].code == "graded_in_parts"
 
 
+@pytest.mark.system
 def test_a_wave_never_fills_a_server(embedder):
     async def score(address, saved):
         async with AsyncClient(embedder.address, address) as client:
@@ -72,6 +73,7 @@ def test_decisions_reach_only_those_they_name(client):
     assert [i for i, a in enumerate(answers) if "attachment" in a.review_reasons] == [7]
 
 
+@pytest.mark.system
 def test_nothing_is_lost_when_a_replica_is_killed_half_way(client, embedder, clusterer):
     expected = marked(client).grade()
     with Server("clusterer") as other:

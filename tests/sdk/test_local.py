@@ -29,6 +29,7 @@ def is_running(pid):
     return bool(state.strip()) and not state.strip().startswith("Z")
 
 
+@pytest.mark.system
 def test_local_servers_are_private_and_end_with_a_killed_parent():
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
     env = {**os.environ, "ESHKOL_KEYS_FILE": "/meant/for/a/deployed/server"}
@@ -45,6 +46,7 @@ def test_local_servers_are_private_and_end_with_a_killed_parent():
     assert b"tilt" not in cache_file().read_bytes()
 
 
+@pytest.mark.system
 def test_a_model_that_will_not_load_names_the_alternatives(clusterer):
     with pytest.raises(eshkol.StartError, match=r"no such folder.*alephbert, multilingual"):
         eshkol.Client.local("./missing", clusterer=clusterer.address)

@@ -4,6 +4,7 @@ import json
 import pytest
 
 from eshkol import InputError, NotReadyError, Plan
+from eshkol._transport import Transport
 from eshkol.opinions import ItemOpinion, Opinion
 from samples import ENGLISH, scored
 
@@ -61,11 +62,13 @@ def test_everything_comes_back(client):
     assert again.dumps() == question.dumps()
 
 
-def test_loading_embeds_nothing(client, embedder, saved):
-    question = client.loads(saved)
-    calls = embedder.metric("eshkol_calls_total", method="EmbedTexts")
+def test_loading_embeds_nothing(client, saved, monkeypatch):
+    question, servers, call = client.loads(saved), set(), Transport._call
+    monkeypatch.setattr(
+        Transport, "_call", lambda self, one, by: servers.add(one.server) or call(self, one, by)
+    )
     question.grade()
-    assert embedder.metric("eshkol_calls_total", method="EmbedTexts") == calls
+    assert servers == {"clusterer"}
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,8 @@ import pytest
 
 from samples import ROOT
 
+pytestmark = pytest.mark.system
+
 FORK = """
 import os, signal, sys
 from eshkol import Client, EshkolError, Tls

@@ -148,6 +148,7 @@ def test_too_large_is_not_too_busy(steered):
 
 
 @pytest.mark.parametrize("name", ["embedder", "clusterer", "reader"])
+@pytest.mark.system
 def test_the_server_keeps_to_its_openapi_document(name, guarded, reader, tmp_path):
     server, tls = (reader, None) if name == "reader" else (getattr(guarded, name), guarded.mutual)
     document = ask(server, "/openapi.json", method="GET", headers={}, tls=tls)[1]

@@ -27,6 +27,8 @@ from serving.wire import (
     send,
 )
 
+pytestmark = pytest.mark.system
+
 OK = grpc.StatusCode.OK
 
 

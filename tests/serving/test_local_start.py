@@ -18,6 +18,8 @@ from eshkol.cache import cache_file
 from reader.stub import Stub
 from serving.wire import code_of
 
+pytestmark = pytest.mark.system
+
 NOWHERE = "127.0.0.1:1"  # a server that these tests never call
 TEXTS = ["Seen once.", "Seen once, and long. " * 60, "Seen once.", ""]
 

@@ -32,6 +32,8 @@ from serving import stand_in
 from serving.http_wire import connection
 from serving.wire import EMBED, connect, embedding, eventually, http_address, send
 
+pytestmark = pytest.mark.system
+
 CALLS = "/eshkol.v1.ClustererService/"
 GRADE, IN_PARTS = CALLS + "GradeAnswers", CALLS + "CallInParts"
 LIMIT = 450

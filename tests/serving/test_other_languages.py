@@ -7,12 +7,16 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 
+import pytest
+
 from deploy.tools import missing, run, tool
 from eshkol import Client
 from samples import ROOT
 from servers import Server
 from serving.authority import Authority
 from serving.wire import GROUP, bearer, connect, eventually, grouping, held, http_address
+
+pytestmark = pytest.mark.system
 
 NODE = ROOT / "examples" / "node"
 

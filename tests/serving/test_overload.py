@@ -28,6 +28,8 @@ from serving.wire import (
     send,
 )
 
+pytestmark = pytest.mark.system
+
 NORTH = bearer("north-key")
 OK, EXHAUSTED = grpc.StatusCode.OK, grpc.StatusCode.RESOURCE_EXHAUSTED
 

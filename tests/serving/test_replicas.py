@@ -12,7 +12,10 @@ from eshkol import Client
 from serving import stand_in
 from serving.wire import eventually
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs all of 127.0.0.0/8")
+pytestmark = [
+    pytest.mark.system,
+    pytest.mark.skipif(sys.platform != "linux", reason="needs all of 127.0.0.0/8"),
+]
 
 
 @pytest.fixture
