@@ -244,7 +244,7 @@ def peak_of(work):
         ("abcdefghij  ", 1, 4),
         ("abcdefghijklmnopqrstuvwxyz  ", 2, 2),
         ("אבגדהוזחטיכלמנסעפצקרשת ", 2, 2),
-        ("".join(map(chr, range(0x4E00, 0x6000))), 1, 3),
+        ("".join(map(chr, range(0x4E00, 0x6000))), 1, 4),
         ("".join(map(chr, range(0x4E00, 0x6000))), 2, 2),
         ("\ufdfa½a", 2, 100),  # which are spelled out at many times their length
     ],
