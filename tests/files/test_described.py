@@ -30,6 +30,13 @@ def test_gradescope_sets_aside_the_missing(tmp_path):
     assert [note.code for note in found.notes] == ["nothing_handed_in"]
 
 
+@pytest.mark.parametrize("rows", [gradescope("a"), b.worksheet("a"), b.prairielearn()])
+def test_a_row_of_notes_is_no_student(tmp_path, rows):
+    found = b.read(tmp_path, [*rows, ["", "checked"]])
+    assert b.answers(found) == b.answers(b.read(tmp_path, rows))
+    assert "1 row that is no student's work" in b.said(*found.notes)
+
+
 def test_gradescope_fields_are_a_question_each(tmp_path):
     cells = [
         r'{"0"=>"a=>b, \"nil\" \#{x}\n\u{1F600}", "1"=>["p", "q"]}',

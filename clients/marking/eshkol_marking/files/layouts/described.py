@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -86,7 +86,8 @@ class Export:
         if not columns:
             raise FileError("export_has_no_answers", layout=Notice(self.name))
         people = IdentityColumns(table.header)
-        everyone = [self._attempt(table, line, people.read(line)) for line in table.lines]
+        lines = [line for line in table.lines if self._is_students(table.header, line, columns)]
+        everyone = [self._attempt(table, line, people.read(line)) for line in lines]
         attempts = [attempt for attempt in everyone if attempt.finished]
         prompts: dict[str, str] = {}
         taken: Counter[str] = Counter()
@@ -96,12 +97,19 @@ class Export:
             for title, own in self._questions(table, attempts, column, name, prompts).items():
                 self._add_entries(table, own, column, title)
         notes = self.notes(table)
+        if len(lines) < len(table.lines):
+            notes.append(Notice("rows_of_no_student", count=len(table.lines) - len(lines)))
         if absent := [attempt for attempt in everyone if not attempt.finished]:
             notes.append(Notice("nothing_handed_in", count=len(absent)))
         reading = assemble(table, options, attempts, prompts, notes)
         present = {attempt.student for attempt in attempts}
         reading.unfinished += [a.identity for a in absent if a.student not in present]
         return reading
+
+    def _is_students(self, header: Header, line: Line, answers: Iterable[int]) -> bool:
+        """A row of totals or of notes has no question, no status and no answer."""
+        own = [header.find(key) for key in (self.question, self.status) if key and header.has(key)]
+        return not own or any(line.at(column).strip() for column in (*own, *answers))
 
     def _attempt(self, table: Table, line: Line, identity: dict[str, str]) -> Attempt:
         def cell(key: str) -> str:

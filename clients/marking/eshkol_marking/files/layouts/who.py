@@ -24,8 +24,10 @@ LABELS = {
 EMAIL = re.compile(r"[^@\s]++@[^@\s.]++\.\S++")
 _NOBODY = NOTHING | {"anonymous", "anónimo", "anônima", "anonyme", "anonym", "אנונימי", "-", "?"}
 _HINT = re.compile(r"\([^()]*+\)|\[[^\[\]]*+\]")
-_LONG_NUMBER = re.compile(r"[^\W\d]{0,4}[-/ ]?\d[\d/-]{3,}\d[^\W\d]?")
-_NAME = re.compile(r"[^\W\d]++(?:[ ,'’.-]{1,2}[^\W\d]++){1,4}")
+_LONG_NUMBER = re.compile(r"[^\W\d]{1,4}[-/]?\d{3,}[^\W\d]?|\d[\d/-]{3,}\d[^\W\d]?")
+_ID = re.compile(r"[\w#./-]{1,30}( [\w./-]{1,12})?")
+_FEW_WORDS = re.compile(r"\S++( \S++){0,5}")
+_NAME = re.compile(r"[^\W\d]++(?:[ '’.-]{1,2}[^\W\d]++){1,4}")
 _MOST = 0.75
 _FEWEST_ANSWERS = 3  # to judge by them alone
 
@@ -45,37 +47,63 @@ def typed(cell: str) -> str:
     return "" if text.casefold() in _NOBODY else text
 
 
+class _Answers:
+    """What a column's answers look like."""
+
+    def __init__(self, cells: Sequence[str]) -> None:
+        self.texts = list(filter(None, map(typed, cells)))
+        self.variety = (
+            len({t.casefold() for t in self.texts}) / len(self.texts) if self.texts else 1
+        )
+
+    def most(self, test: Callable[[str], object]) -> bool:
+        return sum(map(bool, map(test, self.texts))) >= _MOST * len(self.texts)
+
+    def could_be(self, kind: str) -> bool:
+        """Students answer twice, and share first names, so many may be alike."""
+        pattern = {"email": EMAIL, "id": _ID, "name": _FEW_WORDS}[kind]
+        return self.variety >= 0.4 and self.most(pattern.fullmatch)
+
+
 def guess(title: str, cells: Sequence[str], has_name: bool) -> Guess | None:
     """None for a question to mark. `has_name` says that another column names the students."""
-    answers = list(filter(None, map(typed, cells)))
-    variety = len({text.casefold() for text in answers}) / len(answers) if answers else 1.0
+    answers = _Answers(cells)
+    return _by_wording(title, answers) or _by_answers(title, answers, has_name)
 
-    def most(test: Callable[[str], object]) -> bool:
-        return sum(map(bool, map(test, answers))) >= _MOST * len(answers)
 
-    fits = {
-        "email": most(lambda text: "@" in text),
-        "id": variety >= 0.5 and most(lambda text: len(text.split()) <= 2 and len(text) <= 40),
-        "name": most(lambda text: len(text.split()) <= 6),
-    }
-    words, asked = _tokens(title), _asked(_tokens(_HINT.sub(" ", title)))
-    if kinds := _kinds(asked):
-        kind = next((kind for kind in kinds if fits[kind]), kinds[0])
-        if "name" in kinds and kind == "id" and not most(lambda text: " " not in text):
-            kind = "name"  # both in one cell
-        if answers and most(EMAIL.fullmatch):
-            kind = "email"
-        return Guess(_key(kind, asked), fits[kind])
-    if len(answers) < _FEWEST_ANSWERS or variety < 0.8:
+def _by_wording(title: str, answers: _Answers) -> Guess | None:
+    asked = _asked(_tokens(_HINT.sub(" ", title)))
+    kinds = _kinds(asked)
+    # "What is the class name?" is about something else.
+    if not kinds or (asked[0] in _words("what") and not _words("own") & set(asked)):
         return None
-    if most(EMAIL.fullmatch):
+    kind = next(filter(answers.could_be, kinds), kinds[0])
+    if answers.texts and answers.most(EMAIL.fullmatch):
+        kind = "email"
+    elif kind == "id" and "name" in kinds and not answers.most(lambda text: " " not in text):
+        kind = "name"  # both in one cell
+    # "Who are you?" and "Write your code" may well be questions.
+    is_plain = bool(_words("id", "name", "email") & set(asked))
+    is_sure = answers.could_be(kind)
+    return Guess(_key(kind, asked), is_sure) if is_sure or is_plain else None
+
+
+def _by_answers(title: str, answers: _Answers, has_name: bool) -> Guess | None:
+    if len(answers.texts) < _FEWEST_ANSWERS or answers.variety < 0.8:
+        return None
+    if answers.most(EMAIL.fullmatch):
         return Guess("email", True)
-    mentioned = _kinds(words)
-    if most(_LONG_NUMBER.fullmatch) or ("id" in mentioned and fits["id"]):
+    words = _tokens(title)
+    mentioned, is_personal = _kinds(words), bool(_words("own") & set(words))
+    if answers.most(_LONG_NUMBER.fullmatch) or ("id" in mentioned and answers.could_be("id")):
         return Guess("id number", False)
-    is_personal = "name" in mentioned and bool(_words("own") & set(words))
-    is_named = most(_is_full_name) and (not has_name or "name" in mentioned)
-    return Guess("name", False) if is_named or (is_personal and fits["name"]) else None
+    if "name" in mentioned:
+        is_named = answers.could_be("name") if is_personal else answers.most(_is_full_name)
+    else:  # with no capitals, any two words pass for a name, so only a label counts
+        has_capitals = answers.most(lambda text: text[0].isupper())
+        is_label = len(words) <= 3 and "?" not in title
+        is_named = not has_name and answers.most(_is_full_name) and (has_capitals or is_label)
+    return Guess("name", False) if is_named else None
 
 
 def as_chosen(found: Guess | None, column: int, options: ReadOptions) -> Guess | None:
@@ -106,13 +134,15 @@ def _asked(words: list[str]) -> list[str]:
         end = next((at for at in range(start, len(words)) if words[at] not in _words()), len(words))
         # "Your name for this process" and "the students who left" ask something else.
         goes_on = end < len(words) and words[end] not in ("as", "so", "exactly", "eg", "using")
-        if not goes_on and "who" not in words[start:end] and _kinds(words[start:end]):
+        if not goes_on and not _words("who") & set(words[start:end]) and _kinds(words[start:end]):
             return words[start:end]
     return []
 
 
 def _kinds(words: list[str]) -> list[str]:
     found = {kind for kind in ("email", "id", "name", "number", "own") if _words(kind) & set(words)}
+    if _words("who") & set(words) and "own" in found:
+        found.add("name")
     if {"number", "own"} <= found:
         found.add("id")
     return [kind for kind in ("email", "id", "name") if kind in found]
