@@ -6,7 +6,6 @@ Two clusterers take turns at the same requests, for 1,000 made-up answers with v
 Times are the server's CPU seconds, so they hold on a busy machine too.
 """
 
-import http.client
 import json
 import sys
 from contextlib import ExitStack
@@ -19,6 +18,7 @@ sys.path.append(str(Path(__file__).parents[1] / "tests"))
 
 import servers
 from edges import question
+from serving.http_wire import connection
 from serving.wire import http_address
 
 ROUNDS = 10
@@ -29,7 +29,7 @@ main()"""
 
 
 def seconds(server, call, body):
-    process, link = psutil.Process(server.pid), http.client.HTTPConnection(http_address(server))
+    process, link = psutil.Process(server.pid), connection(http_address(server))
     before = sum(process.cpu_times()[:2])
     link.request(
         "POST", f"/eshkol.v1.ClustererService/{call}", body, {"content-type": "application/json"}
