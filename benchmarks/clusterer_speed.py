@@ -1,4 +1,4 @@
-"""The clusterer through the SDK: grading beside a release, a teacher's wait, and growth."""
+"""The clusterer through the SDK: grading, a teacher's wait, and growth."""
 
 import os
 import pickle
@@ -92,10 +92,12 @@ def compared(names: tuple[str, str], slower, faster) -> dict[str, float]:
     return figures | dict(zip(("ratio", "ratio of CPU time"), slower / faster, strict=True))
 
 
-def beside_release(flags, answers, again: int = 0, rounds: int = 1) -> dict[str, float]:
-    """The first grading; or so many later ones, each after 5 more marks. The two take turns."""
-    trees = [flags.release.resolve(), TREE] * rounds
+def gradings(flags, answers, again: int = 0, rounds: int = 1) -> dict[str, float]:
+    """The first grading; or so many later ones, each after 5 more marks. Two versions take turns."""
+    trees = ([flags.release.resolve(), TREE] if flags.release else [TREE]) * rounds
     times = [graded_by(tree, [answers], again)[0, bool(again) :] for tree in trees]
+    if not flags.release:
+        return {"now, s": np.median(np.vstack(times)[:, 0])}
     return compared(("the release", "now"), np.vstack(times[::2]), np.vstack(times[1::2]))
 
 
@@ -106,15 +108,15 @@ def grading(flags) -> None:
     columns = {}
     if "first" in flags.parts:
         for count, rounds in ((size(30_000), ROUNDS), (size(100_000), 1)):
-            columns[f"grade {count:,}"] = beside_release(flags, synthetic(count), rounds=rounds)
+            columns[f"grade {count:,}"] = gradings(flags, synthetic(count), rounds=rounds)
     if "again" in flags.parts:
         scored = corpora.load(flags.data, "asap")[0]
         with Client.local(flags.model) as client:
             vectors = client.embed(scored.texts, whole=True).vectors
         asap = scored.texts, vectors, np.array(scored.scores)
-        columns[f"again, ASAP's {len(scored.texts):,}"] = beside_release(flags, asap, 7)
+        columns[f"again, ASAP's {len(scored.texts):,}"] = gradings(flags, asap, 7)
         for count, again in ((size(1000), 7), (size(10_000), ROUNDS)):
-            columns[f"again, {count:,}"] = beside_release(flags, synthetic(count), again)
+            columns[f"again, {count:,}"] = gradings(flags, synthetic(count), again)
     if columns:
         corpora.print_table(columns)
     pairs = {
@@ -158,11 +160,9 @@ def at_size(size: int) -> dict[str, float]:
 def main() -> None:
     parser = corpora.parser(__doc__)
     parser.add_argument("--parts", nargs="+", default=PARTS[:4], choices=PARTS)
-    parser.add_argument("--release", type=Path, help="an earlier version's unpacked source")
+    parser.add_argument("--release", type=Path, help="another version's source, to run in turn")
     parser.add_argument("--shrink", type=int, default=1, help="divides the sizes, for a trial")
     flags = parser.parse_args()
-    if not flags.release and {"first", "again"} & set(flags.parts):
-        parser.error("the parts first and again need --release")
     grading(flags)
     if "wait" in flags.parts:
         waiting(flags)

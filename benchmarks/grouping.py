@@ -1,4 +1,4 @@
-"""How well groups and knowledge profiles match people's labels, beside k-means on embeddings."""
+"""How well groups and clusters of profiles match people's labels, beside k-means on embeddings."""
 
 import csv
 import re

@@ -52,11 +52,13 @@ def first_answer(browser, python: str, file: Path, flags: list[str], texts: list
 
 def main() -> None:
     parser = corpora.parser(__doc__)
-    parser.add_argument("--release", required=True, help="the Python of an earlier version")
+    parser.add_argument("--release", help="the Python of another version, to run in turn")
     parser.add_argument("--rounds", type=int, default=ROUNDS)
     flags = parser.parse_args()
     question = next(q for q in corpora.load(flags.data, "asap") if q.name == "6")
-    pythons = {"earlier": os.path.abspath(shutil.which(flags.release)), "now": sys.executable}
+    pythons = {"now": sys.executable}
+    if flags.release:
+        pythons["earlier"] = os.path.abspath(shutil.which(flags.release))
     options = [f"--model={flags.model}", "--scale=0,1,2,3"]
     columns = {}
     with sync_playwright() as playwright, tempfile.TemporaryDirectory() as folder:
@@ -69,8 +71,9 @@ def main() -> None:
                     file.parent.mkdir(exist_ok=True)
                     texts = write_class(file, question, marks)
                     seconds[name].append(first_answer(browser, python, file, options, texts))
-            earlier, now = (median(found[1:]) for found in seconds.values())
-            figures = {"earlier, s": earlier, "now, s": now, "ratio": now / earlier}
+            figures = {f"{name}, s": median(found[1:]) for name, found in seconds.items()}
+            if flags.release:
+                figures["ratio"] = figures["now, s"] / figures["earlier, s"]
             columns[f"{marks} marks"] = figures
     corpora.print_table(columns)
 

@@ -161,11 +161,14 @@ def _grades_message(
     message = clusterer_pb2.GradeAnswersResponse(
         levels=[results_pb2.LevelOutlook(score=score) for score in scale]
     )
-    if grades and grades.reader:
-        message.reader.weight = grades.reader.weight
     if grades is None:
         message.answers.extend(results_pb2.GradedAnswer(id=str(index)) for index in range(size))
-    for index, answer in enumerate(grades.answers if grades else ()):
+        return message
+    if grades.reader:
+        message.reader.weight = grades.reader.weight
+    message.queue_ids.extend(map(str, grades.queue))
+    message.remaining_mark_count = grades.remaining_marks
+    for index, answer in enumerate(grades.answers):
         message.answers.add(
             id=str(index),
             score=answer.score,
@@ -175,6 +178,7 @@ def _grades_message(
                 for reason in answer.review_reasons
             ],
             released=answer.released,
+            revised_score=grades.doubted.get(index),
             chances=answer.chances,
             equal_id=None if answer.equal is None else str(answer.equal),
         )

@@ -388,7 +388,7 @@ class BaseQuestion:
         return grades, reply
 
     def _profiles(self, count: int | None = None) -> Operation[results.Profiles]:
-        """Knowledge profiles, best first, from the rubric items met, marked or predicted."""
+        """Clusters of similar knowledge profiles, best first: k-means on the rubric items met."""
         request = pb.FindProfilesRequest(profile_count=whole(count, "count"))
         reply = yield from self._sender.call(CLUSTERER.methods_by_name["FindProfiles"], request)
         return _replies.profiles(reply, self._work.scheme.items)

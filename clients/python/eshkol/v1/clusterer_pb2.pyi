@@ -625,7 +625,7 @@ global___Neighbourhood = Neighbourhood
 
 @typing.final
 class FindProfilesRequest(google.protobuf.message.Message):
-    """Asks for knowledge profiles."""
+    """Asks for clusters of knowledge profiles."""
 
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
@@ -651,7 +651,7 @@ global___FindProfilesRequest = FindProfilesRequest
 
 @typing.final
 class FindProfilesResponse(google.protobuf.message.Message):
-    """Knowledge profiles."""
+    """Clusters of knowledge profiles."""
 
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
@@ -661,7 +661,7 @@ class FindProfilesResponse(google.protobuf.message.Message):
     MAKER_FIELD_NUMBER: builtins.int
     @property
     def labels(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]:
-        """Each answer's profile, in the request's order. A blank answer meets no item."""
+        """Each answer's cluster, in the request's order. A blank answer meets no item."""
 
     @property
     def profiles(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[eshkol.v1.results_pb2.Profile]:

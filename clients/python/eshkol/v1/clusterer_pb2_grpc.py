@@ -101,7 +101,8 @@ class ClustererServiceServicer(object):
         raise NotImplementedError('Method not implemented!')
 
     def FindProfiles(self, request, context):
-        """Forms knowledge profiles from the rubric items that answers meet, marked or predicted.
+        """Clusters the answers by their knowledge profiles: the rubric items that each meets and misses,
+        marked or predicted.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -109,8 +109,9 @@ class ExamQuestion(google.protobuf.message.Message):
     """What its scores are multiplied by: 0 or more, and 1 if unset."""
     @property
     def grades(self) -> eshkol.v1.clusterer_pb2.GradeAnswersResponse:
-        """GradeAnswers' reply, with include_chances; its answers, levels and reader are read. For a
-        question that cannot be graded yet, give each answer's id alone, and each level's score.
+        """GradeAnswers' reply, with include_chances; its answers, levels, reader, queue_ids and
+        remaining_mark_count are read. For a question that cannot be graded yet, give each answer's id
+        alone, and each level's score.
         """
 
     @property

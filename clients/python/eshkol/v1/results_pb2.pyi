@@ -107,7 +107,7 @@ class _ReviewReasonEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._E
     REVIEW_REASON_UNSPECIFIED: _ReviewReason.ValueType  # 0
     """Never sent."""
     REVIEW_REASON_UNCERTAIN: _ReviewReason.ValueType  # 1
-    """It is among the least certain scores."""
+    """It must be read for the target to be met, or for a kind of harm to stay within its bound."""
     REVIEW_REASON_TRUNCATED: _ReviewReason.ValueType  # 2
     """The model did not read it to the end."""
     REVIEW_REASON_CONFLICT: _ReviewReason.ValueType  # 3
@@ -135,7 +135,7 @@ class _ReviewReasonEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._E
     class, and no trusted opinion backs it.
     """
     REVIEW_REASON_SMALL_DIFFERENCE: _ReviewReason.ValueType  # 14
-    """It differs from a marked answer only by case, a sign or a number."""
+    """It nearly copies a marked answer, and no marks show that the difference is harmless."""
     REVIEW_REASON_ATTACHMENT: _ReviewReason.ValueType  # 15
     """It has a file or a picture, which no model has seen."""
     REVIEW_REASON_CHANGED: _ReviewReason.ValueType  # 16
@@ -149,7 +149,7 @@ class ReviewReason(_ReviewReason, metaclass=_ReviewReasonEnumTypeWrapper):
 REVIEW_REASON_UNSPECIFIED: ReviewReason.ValueType  # 0
 """Never sent."""
 REVIEW_REASON_UNCERTAIN: ReviewReason.ValueType  # 1
-"""It is among the least certain scores."""
+"""It must be read for the target to be met, or for a kind of harm to stay within its bound."""
 REVIEW_REASON_TRUNCATED: ReviewReason.ValueType  # 2
 """The model did not read it to the end."""
 REVIEW_REASON_CONFLICT: ReviewReason.ValueType  # 3
@@ -177,7 +177,7 @@ REVIEW_REASON_UNSUPPORTED: ReviewReason.ValueType  # 13
 class, and no trusted opinion backs it.
 """
 REVIEW_REASON_SMALL_DIFFERENCE: ReviewReason.ValueType  # 14
-"""It differs from a marked answer only by case, a sign or a number."""
+"""It nearly copies a marked answer, and no marks show that the difference is harmless."""
 REVIEW_REASON_ATTACHMENT: ReviewReason.ValueType  # 15
 """It has a file or a picture, which no model has seen."""
 REVIEW_REASON_CHANGED: ReviewReason.ValueType  # 16
@@ -741,7 +741,7 @@ global___ReaderRecord = ReaderRecord
 
 @typing.final
 class Profile(google.protobuf.message.Message):
-    """Answers that meet and miss the same rubric items."""
+    """A cluster of answers that meet and miss much the same rubric items."""
 
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
@@ -751,7 +751,7 @@ class Profile(google.protobuf.message.Message):
     MET_SHARES_FIELD_NUMBER: builtins.int
     MISSED_ITEMS_FIELD_NUMBER: builtins.int
     label: builtins.int
-    """The label that its members carry: 0 is the best profile."""
+    """The label that its members carry: 0 is the best cluster."""
     size: builtins.int
     """How many answers it holds."""
     mean_score: builtins.float

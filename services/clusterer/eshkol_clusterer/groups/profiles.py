@@ -1,4 +1,4 @@
-"""Knowledge profiles: k-means on the rubric items that answers meet (Gurin Schleifer et al.)."""
+"""Clusters of knowledge profiles: k-means on the rubric items met (Gurin Schleifer et al.)."""
 
 import numpy as np
 

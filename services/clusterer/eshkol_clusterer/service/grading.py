@@ -1,4 +1,4 @@
-"""A class's grades and knowledge profiles, and agreement between scores."""
+"""A class's grades, its clusters of knowledge profiles, and agreement between scores."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
