@@ -93,7 +93,7 @@ def compared(names: tuple[str, str], slower, faster) -> dict[str, float]:
 
 
 def gradings(flags, answers, again: int = 0, rounds: int = 1) -> dict[str, float]:
-    """The first grading; or so many later ones, each after 5 more marks. Two versions take turns."""
+    """The first grading; or so many later ones, each after 5 more marks. Versions take turns."""
     trees = ([flags.release.resolve(), TREE] if flags.release else [TREE]) * rounds
     times = [graded_by(tree, [answers], again)[0, bool(again) :] for tree in trees]
     if not flags.release:
