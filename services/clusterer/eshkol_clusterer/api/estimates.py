@@ -92,11 +92,19 @@ def grouping(request: clusterer_pb2.GroupAnswersRequest, shape: Shape) -> float:
 def neighbours(request: clusterer_pb2.FindNeighboursRequest, shape: Shape) -> float:
     """The answers' vectors, and their index, whose lists grow by doubling."""
     size = shape.answers
-    if request.HasField("threshold"):  # FAISS holds what it finds three times over
-        pairs = 3 * min(min(QUERIES, size) * size, MAX_PAIRS) + 1.2 * min(size**2, MAX_PAIRS + size)
-    else:
-        pairs = (min(request.count or 5, MAX_PAIRS / max(size, 1), size) + 1) * (size + QUERIES)
-    return 16 * MIB + 14 * size * shape.dimension + 600 * size + _PAIR * pairs
+    # FAISS holds what it finds three times over.
+    searching = (
+        3 * _PAIR * min(min(QUERIES, size) * size, MAX_PAIRS) * request.HasField("threshold")
+    )
+    return 16 * MIB + 14 * size * shape.dimension + 600 * size + searching
+
+
+def found_neighbours(request: clusterer_pb2.FindNeighboursRequest) -> float:
+    """These outlast the work, since the reply is written from them."""
+    size = len(request.question.answers)
+    if request.HasField("threshold"):
+        return 1.2 * _PAIR * min(size**2, MAX_PAIRS + size)
+    return _PAIR * (min(request.count or 5, MAX_PAIRS / max(size, 1), size) + 1) * (size + QUERIES)
 
 
 def auditing(_: Any, shape: Shape) -> float:

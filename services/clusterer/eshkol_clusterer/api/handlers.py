@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from eshkol.v1 import clusterer_pb2 as pb
+from eshkol_clusterer.api import estimates
 from eshkol_clusterer.api.decisions import read_released
 from eshkol_clusterer.api.decoding import MAX_GROUPS
 from eshkol_clusterer.api.encoding import maker, plain
@@ -72,6 +73,7 @@ def group_answers(request: pb.GroupAnswersRequest, question: Question) -> Pieces
 
 def find_neighbours(request: pb.FindNeighboursRequest, question: Question) -> Pieces:
     count, ids = count_in(request, "count", _ANY_COUNT) or 5, question.ids
+    memory.need(estimates.found_neighbours(request), "its neighbours")
     found, notices = grouping.find_neighbours(question, count, optional(request, "threshold"))
     near = {row: (others, cosines) for row, others, cosines in found}
     each = np.array([text_size(name) + 4 for name in ids], dtype=np.int64)
