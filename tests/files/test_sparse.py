@@ -34,6 +34,7 @@ VAST = {
     "repeated rows": lambda: b.as_ods(*TABLE, b.ods_row(b.ods_cell("y"), repeat=900_000)),
     "repeated text": lambda: b.as_ods(*TABLE, b.ods_row(b.ods_cell("y" * 9000, 4000), repeat=9)),
     "spaces": lambda: b.as_ods(*TABLE, b.ods_row(b.ods_cell('<text:s text:c="9999999999"/>'))),
+    "short rows": lambda: ",".join(f"Q{n}" for n in range(1000)) + "\ny" * 20_000,
     "zipped lines": lambda: b.as_zip({"a.csv": "answer\n" + "a\n" * 900_000}),
 }
 

@@ -40,6 +40,12 @@ def check_shape(rows: int, columns: int, cells: int) -> None:
         raise FileError("too_many_cells", limit=CELLS)
 
 
+def check_filling(places: int, cells: int) -> None:
+    """Each place under a header may become an answer, even where its row stops short."""
+    if places > 100_000 + 5 * cells:
+        raise FileError("unfolds_too_far")
+
+
 def check_cell(text: str, number: int) -> None:
     if len(text) > CELL_CHARACTERS:
         raise FileError("cell_too_long", row=number, limit=CELL_CHARACTERS)

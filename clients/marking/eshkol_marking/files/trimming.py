@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from eshkol_marking.files import identity
+from eshkol_marking.files import identity, limits
 from eshkol_marking.files.cells import header_key, parse_number
 from eshkol_marking.files.layouts import plain
 from eshkol_marking.files.records import FileError
@@ -53,6 +53,7 @@ def table_under(grid: Grid, position: int) -> Table:
             repeats += 1
         else:
             lines.append(line)
+    limits.check_filling(len(lines) * len(_filled(top)), sum(len(line.cells) for line in lines))
     if strays:
         grid.notes.append(Notice("stray_cells", count=len(strays), place=grid.place(strays[0])))
     if repeats:

@@ -47,6 +47,7 @@ def _sheets(data: bytes, budget: limits.Budget) -> _Sheets:
     weigh(archive, budget)
     if "content.xml" in archive.namelist():
         return read_ods(archive, budget)
+    _check_parts(data)
     return {
         sheet.title: (sheet.sheet_state == "visible", _shown(data, sheet, budget))
         for sheet in _open(data, results=False).worksheets
@@ -76,6 +77,18 @@ def _read_xls(data: bytes, budget: limits.Budget) -> _Sheets:
         budget.spend(items=sheet.nrows, gaps=sheet.nrows * sheet.ncols)
         sheets[sheet.name] = sheet.visibility == 0, rows(sheet)
     return sheets
+
+
+def _check_parts(data: bytes) -> None:
+    """Each part was weighed once, so no two sheets may be read from one."""
+    from openpyxl.reader.excel import ExcelReader
+
+    reader: Any = ExcelReader(io.BytesIO(data), read_only=True, keep_links=False)
+    reader.read_manifest()
+    reader.read_workbook()
+    parts = [relation.target for _, relation in reader.parser.find_sheets()]
+    if len(set(parts)) < len(parts):
+        raise FileError("unfolds_too_far")
 
 
 def _open(data: bytes, *, results: bool) -> Any:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Set
 from dataclasses import replace
 
+from eshkol_marking.files import limits
 from eshkol_marking.files.cells import tidy
 from eshkol_marking.files.identity import IdentityColumns
 from eshkol_marking.files.layouts.base import Layout, Reading
@@ -135,6 +136,7 @@ def _read_wide(table: Table, options: ReadOptions, row_id: int | None) -> Readin
         raise FileError(
             "column_per_question", columns=[header.names[at] for at in numbered.values()]
         )
+    limits.check_shape(len(table.lines) * len(numbered), 0, 0)
     slots = []
     for number, column in numbered.items():
         mark, feedback = (
