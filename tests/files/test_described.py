@@ -70,6 +70,12 @@ def test_sakai(tmp_path):
     assert [who["username"] for who in found.unfinished] == ["s2"]
 
 
+def test_full_width_signs_in_a_header_make_no_difference(tmp_path):
+    header = ["User Name", "Order of Submission （1=first）", *SAKAI]
+    found = b.read(tmp_path, [header, ["s1", "1", "0", "", "a", "", "b"], ["s2", "No submission"]])
+    assert b.answers(found) == ["a", "b"]
+
+
 def test_an_anonymous_sakai_test(tmp_path):
     rows = [["Submission Id", *SAKAI], *([n, "0", "", "same", "", "same"] for n in (11, 12))]
     assert [len(student.rows) for student in students_of(b.read(tmp_path, rows))] == [2, 2]

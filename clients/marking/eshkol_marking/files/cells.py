@@ -16,6 +16,7 @@ _TICKS = dict.fromkeys(("true", "yes", "y", "v", "✓", "✔", "wahr", "כן"), 
 _TICKS |= dict.fromkeys(("false", "no", "n", "✗", "✘", "falsch", "לא"), False)
 # Leading apostrophes count, so that guarding is one-to-one and can be undone exactly.
 _RUNNABLE = re.compile(r"'*+(?:[\t\r]|\s*+[=+\-@＝＋－＠])")
+_NARROW = {code + 0xFEE0: code for code in range(0x21, 0x7F)}  # from full-width signs
 _MADE_ID = re.compile(r"[as]-[0-9a-f]{12}(-\d+)?")
 
 
@@ -26,7 +27,7 @@ def tidy(text: str) -> str:
 
 def header_key(text: str) -> str:
     """`Student_ID`, ` student id:` and `STUDENT-ID` are one header."""
-    text = flat_key(text[:1000]).casefold().replace("_", " ").replace("-", " ")
+    text = flat_key(text[:1000]).translate(_NARROW).casefold().replace("_", " ").replace("-", " ")
     return " ".join(text.strip(" :*").split())
 
 

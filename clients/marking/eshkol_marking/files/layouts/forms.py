@@ -31,7 +31,9 @@ _GOOGLE_PART = re.compile(
     r"(?P<title>.*?) ?\[(?:(?P<points>score|ניקוד|ציון)|feedback|משוב)\]", re.IGNORECASE
 )
 _MICROSOFT_PART = re.compile(
-    r"(?:(?P<points>points|נקודות)|feedback|משוב) ?[-–] ?(?P<title>.*)", re.IGNORECASE
+    r"(?:(?P<points>(?:points|נקודות) ?[-–]|puntos:)|(?:feedback|משוב) ?[-–]|comentarios:)"
+    r" ?(?P<title>.*)",
+    re.IGNORECASE,
 )
 _GOOGLE_TOTAL = re.compile(r"([\d.,]+|--) / \d+")
 _MICROSOFT_FIGURE = re.compile(r"[\d.,]{0,8}|\d+[./-]\d+[./-]\d+ \d+:.{2,12}")
