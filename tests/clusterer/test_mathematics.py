@@ -134,7 +134,7 @@ def test_a_spot_check_weighs_students_not_wordings():
     estimates = []
     for seed in range(200):
         right = {item: predicted[item] == 1 for item in spot_check.draw(cohort, set(), 15, seed)}
-        estimates.append(spot_check.assess(cohort, right, seed, 0, 100, None).agreement.estimate)
+        estimates.append(spot_check.assess(cohort, right, seed, 0, 100, 0.9).agreement.estimate)
     assert np.mean(estimates) == pytest.approx(0.6, abs=0.03)
 
 

@@ -5,8 +5,10 @@ import pytest
 
 from eshkol import AsyncClient, InputError
 from eshkol.results import Total
+from eshkol.simulation import reveal
 from eshkol_clusterer.domain.exam import Aim, Exam, ExamAnswer, ExamQuestion
 from eshkol_clusterer.exams import ability, totals
+from eshkol_clusterer.service.exams import total_scores
 from samples import ENGLISH, scored
 
 TEXTS, TRUTH = scored(ENGLISH)
@@ -37,7 +39,7 @@ def test_the_queue_settles_everyone_and_stops(client):
     assert not any(total.settled for total in exam.totals().values())
     read = work(exam, questions, truths)
     found = exam.grade()
-    assert len(read) < 0.8 * 3 * len(STUDENTS)
+    assert len(read) < 3 * len(STUDENTS)
     assert found.remaining_marks == 0
     for index, total in enumerate(map(found.totals.get, STUDENTS)):
         assert total.settled
@@ -52,6 +54,80 @@ def test_the_queue_settles_everyone_and_stops(client):
     assert {s: t.score for s, t in exam.totals().items() if s != STUDENTS[0]} == {
         student: found.totals[student].score for student in STUDENTS[1:]
     }
+
+
+def test_sides_alone_take_less_reading_and_settle_no_total(client):
+    whole = work(*sitting(client, boundaries=[3]))
+    exam, questions, truths = sitting(client, boundaries=[3], sides_only=True)
+    assert len(work(exam, questions, truths)) < min(len(whole), 0.8 * 3 * len(STUDENTS))
+    assert all(t.settled and t.band == (t.score >= 3) for t in exam.totals().values())
+    exam.release()
+    totalled = client.exam(questions, [STUDENTS] * 3, boundaries=[3])
+    assert not all(total.settled for total in totalled.totals().values())
+    assert totalled.suggest()
+
+
+def test_a_pass_mark_only_adds_care(client):
+    plain, questions, truths = sitting(client)
+    passing = client.exam(questions, [STUDENTS] * 3, boundaries=[3])
+    while asked := passing.suggest(5):
+        without = plain.totals()
+        assert all(without[s].settled for s, total in passing.totals().items() if total.settled)
+        for position, index in asked:
+            questions[position].mark(index, truths[position][index])
+    assert plain.suggest() == []
+    assert not any(question.grade().queue for question in questions)
+    found = passing.grade()
+    doubts = [1 - a.confidence for grades in found.questions for a in grades.answers]
+    assert found.expected_differing == pytest.approx(sum(doubts), rel=0.2)
+    assert found.expected_differing > 0
+
+
+def test_an_exam_of_one_question_asks_what_the_question_does(client, marked):
+    question = marked(10)
+    assert client.exam([question], [range(len(TEXTS))]).suggest(7) == [
+        (0, index) for index in question.grade().queue[:7]
+    ]
+
+
+def test_a_release_settles_nobody(client):
+    exam, questions, truths = sitting(client, boundaries=[3], sides_only=True)
+    for question, truth in zip(questions, truths, strict=True):
+        reveal(question, truth, 5)
+    before = exam.totals()
+    assert not all(total.settled for total in before.values())
+    for question in questions:
+        question.release()
+    assert exam.totals() == before
+
+
+@pytest.mark.parametrize(("chance", "is_sure"), [(0.009, True), (0.011, False)])
+def test_nobody_fails_with_a_chance_of_one_in_a_hundred_to_pass(chance, is_sure):
+    answer = ExamAnswer(0, "a", "s", "a", 0, np.array([1 - chance, chance]), False)
+    question = ExamQuestion(np.array([0.0, 1.0]), 1, [answer], False)
+    aim = Aim(np.array([1]), None, False, True)
+    assert totals.stand([answer], [question], 0, aim, 1).is_sure == is_sure
+
+
+@pytest.mark.parametrize(("chance", "is_read"), [(0.3, True), (1e-5, False)])
+def test_doubts_that_would_lower_the_strongest_quarter_are_read(chance, is_read):
+    """Students 0 to 3 have every mark right, and a 0 predicted on the last question."""
+
+    def answer(position, student):
+        name = str(student)
+        if position == 5 and student < 4:
+            return ExamAnswer(5, name, name, name, 0, np.array([1 - chance, chance]), False)
+        return ExamAnswer(position, name, name, name, int(student < 4), None, True)
+
+    questions = [
+        ExamQuestion(np.array([0.0, 1.0]), 1, [answer(position, s) for s in range(16)], False)
+        for position in range(6)
+    ]
+    found, queue, *_ = total_scores(
+        Exam(questions, {}, Aim(np.zeros(0), None, False, False)), set(), 5
+    )
+    assert bool(queue.answers) == is_read
+    assert {a.student for a in queue.answers} == {t.student_id for t in found if not t.settled}
 
 
 def test_nobody_fails_on_an_unread_answer(client):
@@ -79,9 +155,9 @@ def test_weights_given_points_and_different_questions(client):
         [first, second], [["a", 2], [2]], weights=[3, 2.5], points={2: 4, "c": 1}, boundaries=[1]
     )
     assert exam.totals() == {
-        "a": Total(1, 1, 1, True),
-        2: Total(6.5, 6.5, 6.5, True),
-        "c": Total(1, 1, 1, True),
+        "a": Total(1, 1, 1, True, 1),
+        2: Total(6.5, 6.5, 6.5, True, 1),
+        "c": Total(1, 1, 1, True, 1),
     }
     assert exam.suggest() == []
 
@@ -93,6 +169,7 @@ def test_weights_given_points_and_different_questions(client):
         (["a", "a"], {}, "repeated_student"),
         (["a", "b"], {"weights": [-1]}, "bad_points"),
         (["a", "b"], {"read_failures": True}, "no_boundary"),
+        (["a", "b"], {"sides_only": True}, "no_boundary"),
     ],
 )
 def test_a_bad_exam_is_refused(client, students, settings, code):
@@ -105,13 +182,12 @@ def test_a_bad_exam_is_refused(client, students, settings, code):
 def test_the_interval_and_the_reading_follow_from_the_chances():
     """Two answers shown as right, each so with a chance of 0.8; one point passes."""
     answers = [
-        ExamAnswer(position, "a", "s", "a", 1, np.array([0.2, 0.8]), *[False] * 4)
-        for position in (0, 1)
+        ExamAnswer(position, "a", "s", "a", 1, np.array([0.2, 0.8]), False) for position in (0, 1)
     ]
     questions = [ExamQuestion(np.array([0.0, 1.0]), 1, [answer], False) for answer in answers]
 
     def stand(boundary):
-        return totals.stand(answers, questions, 0, Aim(np.array([boundary]), None, False), 1)
+        return totals.stand(answers, questions, 0, Aim(np.array([boundary]), None, False, False), 1)
 
     assert (stand(1).low, stand(1).high, stand(1).is_sure) == (1, 2, True)
     assert stand(1).wrong_side == pytest.approx(0.04)
@@ -119,11 +195,11 @@ def test_the_interval_and_the_reading_follow_from_the_chances():
     assert stand(2).reading == pytest.approx([1, 0.8])  # a wrong first answer settles it
 
 
-@pytest.mark.parametrize(("risk", "low", "is_sure"), [(0.07, 1, True), (0.11, 0, False)])
+@pytest.mark.parametrize(("risk", "low", "is_sure"), [(0.06, 1, True), (0.11, 0, False)])
 def test_a_settled_students_interval_crosses_no_boundary(risk, low, is_sure):
-    answer = ExamAnswer(0, "a", "s", "a", 1, np.array([risk, 1 - risk]), *[False] * 4)
+    answer = ExamAnswer(0, "a", "s", "a", 1, np.array([risk, 1 - risk]), False)
     question = ExamQuestion(np.array([0.0, 1.0]), 1, [answer], False)
-    found = totals.stand([answer], [question], 0, Aim(np.array([1]), None, False), 1)
+    found = totals.stand([answer], [question], 0, Aim(np.array([1]), None, False, False), 1)
     assert (found.low, found.high, found.is_sure) == (low, 1, is_sure)
 
 
@@ -132,13 +208,15 @@ def test_other_scores_tilt_a_doubt_only_where_the_questions_go_together(together
     def answer(position, student):
         score = student % 2 if together else student >> position & 1
         chances = np.array([0.5, 0.5]) if position == 0 and student in (0, 15) else None
-        return ExamAnswer(position, "a", str(student), "a", score, chances, *[False] * 4)
+        return ExamAnswer(position, "a", str(student), "a", score, chances, False)
 
     questions = [
         ExamQuestion(np.array([0.0, 1.0]), 1, [answer(position, s) for s in range(16)], False)
         for position in range(4)
     ]
-    found = ability.informed(Exam(questions, {}, Aim(np.array([2]), None, False))).questions[0]
+    found = ability.informed(Exam(questions, {}, Aim(np.array([2]), None, False, False))).questions[
+        0
+    ]
     weak, strong = found.answers[0], found.answers[15]
     assert (weak.score, strong.score) == (0, 1)
     assert strong.chances[1] == pytest.approx(weak.chances[0])
@@ -152,7 +230,7 @@ def test_marks_that_teach_nothing_still_count(client, attachments):
     for _ in range(4):
         [(_, index)] = exam.suggest(1)
         question.mark(index, index % 3, alone=not attachments)
-        assert exam.totals()[STUDENTS[index]] == Total(*[index % 3] * 3, True)
+        assert exam.totals()[STUDENTS[index]] == Total(*[index % 3] * 3, True, min(index % 3, 1))
         assert all(a.source == "teacher" or a.needs_review for a in question.grade().answers)
     assert exam.suggest(1) == []
 

@@ -29,7 +29,9 @@ def marked(client, **settings):
 
 def test_every_answer_is_graded_and_equal_ones_alike(client):
     told = []
-    grades = marked(client).grade(target=0.98, progress=lambda *done: told.append(done))
+    grades = marked(client).grade(
+        target=0.98, at_least=False, progress=lambda *done: told.append(done)
+    )
     answers = grades.answers
     assert [answer.id for answer in answers] == list(map(str, range(len(TEXTS))))
     assert sum(a.score == truth for a, truth in zip(answers, TRUTH, strict=True)) > 0.8 * len(TEXTS)

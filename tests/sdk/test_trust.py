@@ -122,11 +122,6 @@ def test_each_guard_names_its_reason(marked, reason, text):
     assert reason in question.grade(target=0.1).answers[index].review_reasons
 
 
-def test_a_doubtful_score_is_uncertain(marked):
-    for answer in marked().grade().answers:
-        assert ("uncertain" in answer.review_reasons) == (answer.confidence < 0.8)
-
-
 def test_a_copy_of_answers_that_were_marked_differently_is_a_conflict(marked):
     question = marked()
     first, second, third = question.add(["The tilt."] * 3)
@@ -167,38 +162,39 @@ def test_the_count_left_allows_for_what_the_next_marks_teach(marked):
     assert len(grades.queue) / 2 < grades.remaining_marks < len(grades.queue)
 
 
-def last_of(client, marks, text):
-    question = client.question([*marks, "I don't know", "no idea", text], scale=[0, 1])
-    for index, score in enumerate([*marks.values(), 0, 0]):
-        question.mark(index, score)
-    return question.grade(target=0.1).answers[-1]
-
-
-@pytest.mark.parametrize(
-    ("right", "twin", "reason"),
-    [
-        ("Aa", "AA", "small_difference"),
-        ("The genotype is Aa", "The genotype is AA", "small_difference"),
-        ("The gas is CO", "The gas is Co", "small_difference"),
-        ("It is -5 degrees", "It is 5 degrees", "small_difference"),
-        ("x > y", "x < y", "small_difference"),
-        ("It has 46 chromosomes", "It has 23 chromosomes", "small_difference"),
-        ("It has four chambers", "It has two chambers", "small_difference"),
-        ("The bulb is in a closed path", "The bulb isn't in a closed path", "negation"),
-        ("The bulb is not in the path", "The bulb is in the path", "negation"),
-        ("התאים מקבלים חמצן", "התאים לא מקבלים חמצן", "negation"),
-    ],
-)
-def test_a_small_difference_from_a_marked_answer_is_flagged(client, right, twin, reason):
-    assert reason in last_of(client, {right: 1}, twin).review_reasons
-
-
-def test_case_is_not_flagged_once_the_marks_show_that_it_does_not_matter(client):
-    marks = {"The Bill of Rights": 1, "the bill of rights": 1}
-    assert "small_difference" not in last_of(client, marks, "THE BILL OF RIGHTS").review_reasons
-
-
-def test_at_least_reads_more_than_on_average(marked):
+def test_the_default_is_a_target_of_nine_in_ten_met_nine_times_in_ten(marked):
     question = marked(12)
-    usual, careful = (question.grade(target=0.9, at_least=flag).queue for flag in (False, True))
-    assert set(usual) < set(careful)
+    assert question.grade().queue == question.grade(target=0.9, at_least=True).queue
+    assert set(question.grade(at_least=False).queue) < set(question.grade().queue)
+
+
+@pytest.mark.parametrize("at_least", [True, False])
+@pytest.mark.parametrize("count", [5, 20, 35])
+def test_each_harm_is_bounded_among_the_scores_that_are_not_flagged(marked, count, at_least):
+    answers = marked(count).grade(at_least=at_least).answers
+    full = [a.chances[2] if a.chances else a.score == 2 for a in answers]
+    unread = [(a.score, p) for a, p in zip(answers, full, strict=True) if not a.needs_review]
+    assert 0 < sum(p for score, p in unread if score == 0) <= 0.03 * sum(full)
+    assert sum(1 - p for score, p in unread if score == 2) <= 0.05 * (len(full) - sum(full))
+
+
+def by_length():
+    ranked = sorted(map(len, TEXTS))
+    return [3 * ranked.index(len(text)) // len(TEXTS) for text in TEXTS]
+
+
+@pytest.mark.parametrize("opinions", [None, TRUTH, by_length()], ids=["none", "good", "length"])
+def test_following_the_queue_meets_the_target(marked, opinions):
+    question = marked(5, opinions=opinions)
+    while (grades := question.grade()).queue:
+        for index in grades.queue[:5]:
+            question.mark(index, TRUTH[index])
+    assert fmean(a.score == score for a, score in zip(grades.answers, TRUTH, strict=True)) >= 0.9
+    assert fmean(a.source == "teacher" for a in grades.answers) < (
+        0.5 if opinions is TRUTH else 0.8
+    )
+
+
+def test_a_reader_that_only_rewards_length_is_not_trusted(marked):
+    assert marked(5, opinions=by_length()).grade().reader.weight < 0.5
+    assert marked(5, opinions=TRUTH).grade().reader.weight > 0.5

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from statistics import fmean
 
 import numpy as np
 
@@ -62,7 +61,7 @@ def _flag_uncertain(answers: list[GradedAnswer], sample: list[GradedAnswer], sco
 
     own = errors(answers)
     ranked = np.sort(list(own.values()))
-    beyond = ranked[ranked.cumsum() > len(own) * fmean(errors(sample).values() or [0])]
+    beyond = ranked[ranked.cumsum() > sum(errors(sample).values()) * len(answers) / len(sample)]
     # By a threshold, so that equal answers are flagged alike.
     for place, error in own.items() if len(beyond) else ():
         if error >= beyond[0]:

@@ -21,7 +21,7 @@ MAX_EXAM_ANSWERS = 200_000
 MAX_BOUNDARIES = 100
 _MAX_POINTS = 1e6
 _ANSWER_BYTES = 2000
-# Flags that marks on other answers can lift.
+# Flags that are about a question's own target, and say nothing of a student's side.
 _DOUBTS = {results_pb2.REVIEW_REASON_UNCERTAIN, results_pb2.REVIEW_REASON_DRAFT}
 
 
@@ -31,7 +31,7 @@ def total_scores(request: pb.TotalScoresRequest) -> Pieces:
     check_limit("answers in the exam", size + len(request.given_points), MAX_EXAM_ANSWERS)
     memory.need(_ANSWER_BYTES * (size + len(request.given_points)), "its answers")
     exam = Exam(
-        [_question(*numbered) for numbered in enumerate(request.questions)],
+        [_question(*numbered, request.sides_only) for numbered in enumerate(request.questions)],
         {student: _points(p, "given points") for student, p in request.given_points.items()},
         _aim(request),
     )
@@ -79,7 +79,7 @@ def _aim(request: pb.TotalScoresRequest) -> Aim:
     )
 
 
-def _question(position: int, message: pb.ExamQuestion) -> ExamQuestion:
+def _question(position: int, message: pb.ExamQuestion, sides_only: bool) -> ExamQuestion:
     graded, students = message.grades.answers, message.student_ids
     if len(graded) != len(students):
         said = f"question {position} has {len(graded)} answers but {len(students)} students"
@@ -89,36 +89,39 @@ def _question(position: int, message: pb.ExamQuestion) -> ExamQuestion:
         raise InputError(said, "repeated_student", question=position)
     Rows([answer.id for answer in graded])
     found = scheme.from_scale([level.score for level in message.grades.levels])
+    turns = {name: turn for turn, name in enumerate(message.grades.queue_ids)}
+    ignored = _DOUBTS if sides_only else set()
+
+    def read(answer: results_pb2.GradedAnswer, student: str) -> ExamAnswer:
+        what, score = f"answer {answer.id[:80]!r} to question {position}", optional(answer, "score")
+        return ExamAnswer(
+            position,
+            answer.id,
+            student,
+            answer.equal_id or answer.id,
+            None if score is None else found.on_scale(score, f"the score of {what}"),
+            _chances(answer, found, what),
+            is_marked=answer.source == results_pb2.SOURCE_TEACHER,
+            is_flagged=not ignored.issuperset(answer.review_reasons),
+            turn=turns.get(answer.id, len(turns)),
+        )
+
     return ExamQuestion(
         found.scale,
         _points(message.weight, "a weight", 0) if message.HasField("weight") else 1,
-        [_answer(position, *pair, found) for pair in zip(graded, students, strict=True)],
+        list(map(read, graded, students)),
         has_opinions=message.grades.reader.weight > 0.5,
+        remaining=message.grades.remaining_mark_count,
     )
 
 
-def _answer(
-    position: int, answer: results_pb2.GradedAnswer, student: str, found: scheme.Scheme
-) -> ExamAnswer:
-    what = f"answer {answer.id[:80]!r} to question {position}"
-    score, reasons = optional(answer, "score"), set(answer.review_reasons)
-    return ExamAnswer(
-        position,
-        answer.id,
-        student,
-        answer.equal_id or answer.id,
-        None if score is None else found.on_scale(score, f"the score of {what}"),
-        _chances(answer, len(found.scale), what),
-        is_marked=answer.source == results_pb2.SOURCE_TEACHER,
-        is_released=answer.released,
-        is_uncertain=bool(reasons & _DOUBTS),
-        needs_person=bool(reasons - _DOUBTS),
-    )
-
-
-def _chances(answer: results_pb2.GradedAnswer, levels: int, what: str) -> Floats | None:
+def _chances(answer: results_pb2.GradedAnswer, found: scheme.Scheme, what: str) -> Floats | None:
+    levels = len(found.scale)
     if not answer.HasField("score"):
         return np.broadcast_to(1 / levels, levels)
+    if not answer.chances and answer.HasField("revised_score"):  # an equal answer has that mark
+        revised = found.on_scale(answer.revised_score, f"the revised score of {what}")
+        return np.asarray(found.scale == revised, dtype=np.float64)
     if not answer.chances and (answer.released or answer.source != results_pb2.SOURCE_PREDICTED):
         return None
     chances = np.array(answer.chances)

@@ -15,9 +15,8 @@ class ExamAnswer:
     score: float | None  # as shown, before the weight; None while its question has no marks
     chances: Floats | None  # per level; None where nothing is in doubt
     is_marked: bool
-    is_released: bool
-    is_uncertain: bool  # flagged for its question's own target
-    needs_person: bool  # flagged for any other reason
+    is_flagged: bool = False  # it must be read before its student is settled
+    turn: int = 0  # its place in its question's own queue
 
 
 @dataclass(frozen=True)
@@ -26,6 +25,11 @@ class ExamQuestion:
     weight: float
     answers: Sequence[ExamAnswer]
     has_opinions: bool
+    remaining: int = 0  # the marks that its own queue is expected to take, if that is known
+
+    @property
+    def is_graded(self) -> bool:
+        return all(answer.score is not None for answer in self.answers)
 
 
 @dataclass(frozen=True)

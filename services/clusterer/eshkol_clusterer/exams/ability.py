@@ -58,7 +58,7 @@ def _expected(answer: ExamAnswer, scale: Floats, values: Floats) -> float:
 def _standard_levels(question: ExamQuestion) -> Floats:
     """The scale in standard scores; or zeros, for a question that tells no students apart."""
     scale, answers = question.scale, question.answers
-    if not question.weight or not answers or any(answer.score is None for answer in answers):
+    if not question.weight or not answers or not question.is_graded:
         return np.zeros(len(scale))
     centred = scale - np.mean([_expected(answer, scale, scale) for answer in answers])
     spread = np.sqrt(np.mean([_expected(answer, scale, centred**2) for answer in answers]))

@@ -1,7 +1,7 @@
-"""The one queue of an exam: the marks that settle the most students."""
+"""The one queue of an exam, and so the one rule for when it is done."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Set
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass
 
 from eshkol_clusterer.domain.exam import Exam, ExamAnswer, ExamQuestion
@@ -27,66 +27,103 @@ class Queue:
 
 
 def build(
-    exam: Exam, standings: Mapping[str, Standing], excluded: Set[Wording], count: int
+    exam: Exam,
+    standings: Mapping[str, Standing],
+    shifting: Sequence[ExamAnswer],
+    excluded: Set[Wording],
+    count: int,
 ) -> Queue:
-    """`excluded` names answers by their question and id."""
+    """`shifting` are read for the totals' sake. `excluded` names answers by question and id."""
     counted = {p: question for p, question in enumerate(exam.questions) if question.weight}
     answers = [answer for question in counted.values() for answer in question.answers]
     closed = {_wording(answer) for answer in answers if (answer.question, answer.id) in excluded}
     lacking = {position: _lacking(question) for position, question in counted.items()}
-    flagged = [a for a in answers if a.needs_person or (a.is_uncertain and not exam.aim.sides_only)]
-    early = [answer for answer in answers if lacking[answer.question] and _is_open(answer)]
-    # What has been released is settled, however near a boundary it lies.
-    unsure = {
-        answer.student
-        for answer in answers
-        if _is_open(answer) and not standings[answer.student].is_sure
-    }
+    early = [a for a in answers if lacking[a.question] and a.chances is not None]
+    flagged = sorted((a for a in answers if a.is_flagged), key=lambda a: (a.question, a.turn))
+    unsure = {s: standing for s, standing in standings.items() if not standing.is_sure}
 
+    if exam.aim.sides_only:
+        asked = _for_students(exam, unsure, flagged, closed, count)
+    else:
+        # Question by question first, since those marks teach, and settle students as well.
+        asked = [a for a in flagged if _wording(a) not in closed]
+        asked = asked or _for_students(exam, unsure, [], closed, count)
+        asked = asked or [a for a in shifting if _wording(a) not in closed]
+    first: dict[Wording, ExamAnswer] = {}
+    for answer in asked:
+        if answer.question == asked[0].question:
+            first.setdefault(_wording(answer), answer)
+
+    starting = next((a.question for a in early if _wording(a) not in closed), None)
+    waiting = unsure.keys() | {answer.student for answer in (*flagged, *shifting, *early)}
+    expected = _expected_marks(exam, unsure, flagged, shifting)
+    remaining = round(sum(max(expected[position], n) for position, n in lacking.items()))
+    return Queue(
+        waiting,
+        list(first.values())[:count],
+        None if starting is None else (starting, min(count, lacking[starting])),
+        max(remaining, 1) if waiting else 0,
+    )
+
+
+def _for_students(
+    exam: Exam,
+    unsure: Mapping[str, Standing],
+    flagged: Sequence[ExamAnswer],
+    closed: Set[Wording],
+    count: int,
+) -> list[ExamAnswer]:
+    """The round from one question that settles the most students."""
     worth: dict[Wording, float] = defaultdict(float)
-    unread: dict[Wording, float] = defaultdict(lambda: 1.0)
     first: dict[Wording, ExamAnswer] = {}
     for answer in flagged:  # they must be read anyway, and may settle students as they are
         first.setdefault(_wording(answer), answer)
         worth[_wording(answer)] += _FLAG if answer.student in unsure else _LATE_FLAG
-        unread[_wording(answer)] = 0
-    for student, standing in standings.items():
-        if student not in unsure:
-            continue
+    for standing in unsure.values():
         useful = [d for d in standing.doubts if _wording(d.answer) not in closed]
         if exam.aim.read_failures and standing.high < exam.aim.boundaries[0]:
-            useful = [doubt for doubt in useful if not doubt.is_full]
-        greatest = max((doubt.size for doubt in useful), default=0)
+            useful = [doubt for doubt in useful if not doubt.is_full] or useful
         # A student's flagged answers are read first, and may leave nothing else to ask.
-        if not any(doubt.answer.needs_person for doubt in useful):
-            for doubt in useful:
-                if doubt.size >= _NEAR * greatest:
-                    first.setdefault(_wording(doubt.answer), doubt.answer)
-                    worth[_wording(doubt.answer)] += (
-                        standing.risk * (doubt.size + 1) / (greatest + 1)
-                    )
-        for doubt, chance in zip(standing.doubts, standing.reading, strict=True):
-            unread[_wording(doubt.answer)] *= 1 - chance
-
+        if any(doubt.answer.is_flagged for doubt in useful):
+            continue
+        greatest = max((doubt.size for doubt in useful), default=0)
+        for doubt in useful:
+            if doubt.size >= _NEAR * greatest:
+                first.setdefault(_wording(doubt.answer), doubt.answer)
+                worth[_wording(doubt.answer)] += standing.risk * (doubt.size + 1) / (greatest + 1)
     by_question: dict[int, list[Wording]] = defaultdict(list)
     for wording in sorted(worth.keys() - closed, key=lambda w: (-worth[w], w)):
         by_question[wording[0]].append(wording)
     rounds = [wordings[:count] for wordings in by_question.values()]
     best = max(rounds, key=lambda wordings: sum(map(worth.__getitem__, wordings)), default=[])
-    starting = next((a.question for a in early if _wording(a) not in closed), None)
-    expected: dict[int, float] = defaultdict(float)
-    for (position, _), chance in unread.items():
-        expected[position] += 1 - chance
-    waiting = unsure | {answer.student for answer in (*flagged, *early)}
-    remaining = round(
-        sum(max(expected[p] * _still_needed(counted[p]), n) for p, n in lacking.items())
-    )
-    return Queue(
-        waiting,
-        [first[wording] for wording in best],
-        None if starting is None else (starting, min(count, lacking[starting])),
-        max(remaining, 1) if waiting else 0,
-    )
+    return [first[wording] for wording in best]
+
+
+def _expected_marks(
+    exam: Exam,
+    unsure: Mapping[str, Standing],
+    flagged: Sequence[ExamAnswer],
+    shifting: Sequence[ExamAnswer],
+) -> list[float]:
+    """For each question."""
+    unread: dict[Wording, float] = defaultdict(lambda: 1.0)
+    for standing in unsure.values():
+        for doubt, chance in zip(standing.doubts, standing.reading, strict=True):
+            unread[_wording(doubt.answer)] *= 1 - chance
+    unread |= dict.fromkeys(map(_wording, shifting), 0)
+    flags = [0] * len(exam.questions)
+    for position, _ in (wordings := set(map(_wording, flagged))):
+        flags[position] += 1
+    others = [0.0] * len(exam.questions)
+    for wording, chance in unread.items():
+        others[wording[0]] += (1 - chance) * (wording not in wordings)
+    expected = []
+    for question, own, more in zip(exam.questions, flags, others, strict=True):
+        if not exam.aim.sides_only:
+            own = min(own, question.remaining or own)
+            more = more if question.is_graded else len(question.answers)
+        expected.append(own + more * _still_needed(question))
+    return expected
 
 
 def _wording(answer: ExamAnswer) -> Wording:
@@ -100,13 +137,8 @@ def _still_needed(question: ExamQuestion) -> float:
     return 1 - 0.5 / (1 + sum(answer.is_marked for answer in question.answers) / 3)
 
 
-def _is_open(answer: ExamAnswer) -> bool:
-    return answer.chances is not None and not answer.is_released
-
-
 def _lacking(question: ExamQuestion) -> int:
     wanted = _FIRST_MARKS_WITH_OPINIONS if question.has_opinions else _FIRST_MARKS
     marked = sum(answer.is_marked for answer in question.answers)
-    open_wordings = {answer.wording for answer in question.answers if _is_open(answer)}
-    is_graded = all(answer.score is not None for answer in question.answers)
-    return min(max(wanted - marked, 0 if is_graded else 1), len(open_wordings))
+    open_wordings = {answer.wording for answer in question.answers if answer.chances is not None}
+    return min(max(wanted - marked, 0 if question.is_graded else 1), len(open_wordings))

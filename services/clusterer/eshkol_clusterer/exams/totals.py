@@ -15,8 +15,8 @@ from eshkol_clusterer.domain.exam import Aim, ExamAnswer, ExamQuestion
 
 _OUTSIDE = 0.1  # of an interval
 # A student is settled at this risk. Most end well below it, so that few are misplaced.
-# Beside a trusted reader more of them end near it, and there is far less to read.
-_RISK, _RISK_WITH_OPINIONS = 0.085, 0.06
+_RISK = 0.07
+_FAILING = 0.01  # but nobody fails with this chance of deserving to pass
 _MAX_STEPS = 2000
 _ROUNDING = 1e-6  # three thirds meet a boundary of 1
 
@@ -98,13 +98,11 @@ def stand(
     """`answers` are one student's, and `given` is that student's certain points."""
     shown = given + sum(questions[a.question].weight * (a.score or 0) for a in answers)
     doubts = [_doubt(a, questions[a.question], step) for a in answers if a.chances is not None]
-    doubts.sort(key=lambda doubt: (not doubt.answer.needs_person, -doubt.size))
+    doubts.sort(key=lambda doubt: (not doubt.answer.is_flagged, -doubt.size))
     # What stays in doubt once the first so many have been read.
     left = [_NONE]
     for doubt in reversed(doubts):
         left.insert(0, doubt.error + left[0])
-    is_read = 2 * sum(questions[a.question].has_opinions for a in answers) > len(answers)
-    allowed = _RISK_WITH_OPINIONS if is_read else _RISK
     edges = np.concatenate([[-np.inf], aim.boundaries, [np.inf]]) - _ROUNDING
 
     def tails(totals: Floats, read: int, within: float | None) -> tuple[Floats, Floats]:
@@ -118,7 +116,9 @@ def stand(
         return left[read].below(low / step), 1 - left[read].below(high / step)
 
     def is_sure(totals: Floats, read: int) -> Bools:
-        sure = np.add(*tails(totals, read, aim.within)) <= allowed
+        sure = np.add(*tails(totals, read, aim.within)) <= _RISK
+        if len(aim.boundaries):
+            sure &= (_band(totals, aim) > 0) | (tails(totals, read, None)[1] < _FAILING)
         if aim.read_failures and not all(doubt.is_full for doubt in doubts[read:]):
             sure &= _band(totals, aim) > 0
         return np.asarray(sure)
@@ -126,7 +126,7 @@ def stand(
     # Follow every way in which the reading could go, and drop each as it becomes sure.
     reading, unsure = [], _NONE
     for read, doubt in enumerate(doubts):
-        if not doubt.answer.needs_person:
+        if not doubt.answer.is_flagged:
             still = ~is_sure(shown + unsure.steps * step, read)
             unsure = Error(unsure.first, unsure.chances * still)
         reading.append(float(unsure.chances.sum()))

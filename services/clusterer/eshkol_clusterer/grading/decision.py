@@ -13,6 +13,7 @@ from eshkol_clusterer.evaluation.agreement import nearest_level
 from eshkol_clusterer.features.space import View
 from eshkol_clusterer.grading import forest, ordinal
 from eshkol_clusterer.grading.model import Model, Prediction
+from eshkol_clusterer.grading.trust import Claims
 from eshkol_serving.cancellation import checkpoint
 
 # A point of exact agreement is worth this many points of kappa.
@@ -70,6 +71,9 @@ class Grader:
             meets[known, label.item] = met[known, label.item] = [label.met[i] for i in known]
         return _by_rubric(model.scheme, meets.T, met.T)
 
+    def claims(self, prediction: Prediction, levels: Ints, chances: Floats) -> Claims:
+        return Claims(levels, chances, self.unaided(prediction) if self.model.reads else chances)
+
     def unaided(self, prediction: Prediction) -> Floats:
         """(n, levels) the chances by the marks and the texts alone."""
         chances = [each[0] for each in self._by_process(prediction)]
@@ -111,9 +115,10 @@ def _within_reach(model: Model) -> Ints:
     return np.intersect1d(levels, levels - np.clip(0, low, high))
 
 
-def held_out(model: Model) -> Decision:
+def held_out(model: Model, *, unaided: bool = False) -> Decision:
     """What each marked answer would have been given, going by the other marks."""
-    return _likeliest(model, [chances[: model.mark_count] for chances in model.held_out()])
+    outputs = [o.processes[0].held_out for o in model.outputs] if unaided else model.held_out()
+    return _likeliest(model, [chances[: model.mark_count] for chances in outputs])
 
 
 def _likeliest(model: Model, chances: list[Floats]) -> Decision:

@@ -12,14 +12,14 @@ from eshkol_clusterer.domain.opinions import Opinion, by_item
 from eshkol_clusterer.domain.question import Question
 from eshkol_clusterer.evaluation.agreement import nearest_level
 from eshkol_clusterer.features.space import space_of
-from eshkol_clusterer.grading import decision, remarks, selection, spot_check, trust
+from eshkol_clusterer.grading import decision, remarks, selection, spot_check, stopping, trust
 from eshkol_clusterer.grading.guards import Reason
 from eshkol_clusterer.grading.model import Model, Prediction
 from eshkol_clusterer.grading.review import Reviewer
+from eshkol_clusterer.grading.stopping import Goal
 from eshkol_clusterer.semi_supervised import procedure
 from eshkol_clusterer.semi_supervised.plan import Plan
 from eshkol_common.errors import NotReadyError
-from eshkol_serving import memory
 
 _CHOSEN = 10  # so many at the head of the queue are chosen for what they teach
 
@@ -116,31 +116,27 @@ def score(question: Question, plan: Plan | None, labels: Sequence[Label]) -> Sco
 
 
 def calibrate(model: Model) -> trust.Calibration:
-    held_out, whole = decision.held_out(model), model.complete[: model.mark_count]
-    claimed = trust.chance_of(held_out.levels, held_out.chances)
-    right = held_out.levels == model.levels[: len(whole)]
-    return trust.Calibration(claimed[whole], right[whole], varied=model.varied, reader=model.trust)
+    whole = model.complete[: model.mark_count]
+    aided, unaided = decision.held_out(model), decision.held_out(model, unaided=True)
+    claims = trust.Claims(aided.levels[whole], aided.chances[whole], unaided.chances[whole])
+    right = claims.levels == model.levels[: len(whole)][whole]
+    return trust.Calibration(claims, right, varied=model.varied, reader=model.reliance)
 
 
-def assess(
-    question: Question,
-    plan: Plan | None,
-    scores: Scores,
-    target: float | None,
-    at_least: bool = False,
-) -> Assessment:
-    """With `at_least`, the `target` is to hold 9 times in 10, and not only on average."""
-    model, unmarked, total = scores.model, scores.unmarked, len(question.ids)
-    calibration = calibrate(model)
-    claimed = trust.chance_of(scores.levels, scores.chances)
-    confidence = calibration.confidence(claimed)
-    chances = trust.calibrated(scores.levels, scores.chances, np.where(unmarked, confidence, 1))
+def assess(question: Question, plan: Plan | None, scores: Scores, goal: Goal) -> Assessment:
+    model, unmarked, counts = scores.model, scores.unmarked, question.cohort.counts
+    claims = scores.grader.claims(scores.prediction, scores.levels, scores.chances)
+    doubts = calibrate(model).doubts(claims)
+    given = scores.levels[:, None] == np.arange(len(model.scheme.scale))
+    chances = np.where(unmarked[:, None], doubts.chances, given)
 
-    reasons = _suspicions(question, scores, confidence)
-    forced = np.isin(np.arange(len(confidence)), list(reasons))
-    spread = calibration.spread if at_least else None
-    uncertain = trust.to_review(confidence, unmarked, forced, total, target, spread)
-    remaining = trust.remaining(int(forced.sum()), int(uncertain.sum()), len(model.evidence))
+    reasons = _suspicions(question, scores, doubts.confidence)
+    unread = unmarked.copy()
+    unread[list(reasons)] = 0
+    settled_full = (counts - unread) @ chances[:, -1]
+    needs = stopping.needs(goal, doubts, scores.levels, unread, settled_full, len(question.ids))
+    uncertain = needs.to_read
+    remaining = stopping.remaining(len(reasons), int(uncertain.sum()), len(model.evidence))
     # Marks that are all the same say nothing of the other scores, unless they are many, and on the
     # answers that were likeliest to differ.
     sought = sum(label.purpose is not Purpose.TEACHER_CHOICE for label in model.labels)
@@ -154,14 +150,14 @@ def assess(
     notices += scores.propagation.notes if scores.propagation else ()
     notices += remarks.on_marks(question, model, predicts=bool(unmarked.any()))
     return Assessment(
-        confidence,
+        doubts.confidence,
         chances,
         reasons,
-        _queue(scores, list(reasons), unmarked * (1 - confidence)),
+        _queue(scores, list(reasons), needs.harm),
         min(max(remaining, 1), len(reasons)),
-        calibration.agreement(claimed, unmarked),
+        doubts.agreement(unmarked),
         trust.outlook(scores.levels, chances, unmarked),
-        _spot_check(question, plan, int(unmarked.sum()), target),
+        _spot_check(question, plan, int(unmarked.sum()), goal.target),
         reader,
         notices,
     )
@@ -189,9 +185,8 @@ def _queue(scores: Scores, flagged: list[int], errors: Floats) -> list[int]:
 
 
 def _spot_check(
-    question: Question, plan: Plan | None, unread: int, target: float | None
+    question: Question, plan: Plan | None, unread: int, target: float
 ) -> spot_check.SpotCheck | None:
-    @memory.step()
     def predict(labels: Sequence[Label]) -> Floats | None:
         ready = any(x.complete for x in labels) if plan else can_score(question, labels)
         return score(question, plan, labels).values if ready else None

@@ -4,7 +4,6 @@ from enum import Enum, auto
 from itertools import pairwise
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from eshkol_clusterer.arrays import Bools, Floats, Ints
 from eshkol_clusterer.features.description import CENTRALITY, COVERAGE, MAX_CHARACTERS
@@ -35,6 +34,7 @@ class Reason(Enum):
 
 
 _SHORT = 3  # letters, at most, in the little words that join a sentence
+_REACH = 30  # words whose sense one negation can turn; in a longer answer it is a detail
 
 
 class Guards:
@@ -58,11 +58,7 @@ class Guards:
         self._usual_long = tokens.each(_is_long).sum() / max(seen[1], 1)
         self._class_asks = pool.asks.mean() > 0.2
         self._prompt = set(pairwise(["", *split_words(fold(prompt[:MAX_CHARACTERS]))]))
-        self._marked_numbers = {word: number for number, word in enumerate(marked.tokens.words)}
-        self._accepted = marked.words[accepted].T.tocsr().astype(np.int32)  # (words, accepted)
-        negations = [marked.negated.get(row, set()) for row in accepted.tolist()]
-        self._accepted_negations = set().union(*negations)
-        self._negation_counts = np.array([len(found) for found in negations])
+        self._accepted_negations = {w for row in accepted for w in marked.negated.get(row, ())}
 
     def check(
         self, wording: Wording, in_pool: Bools, traits: Floats, full_credit: Bools
@@ -81,7 +77,7 @@ class Guards:
             Reason.UNUSUAL: unusual,
             Reason.KEYWORDS: ~unusual & (jumbled | unjoined),
             Reason.REPEATS_PROMPT: repeats | (wording.asks & (not self._class_asks)),
-            Reason.NEGATION: self._negates(wording, np.flatnonzero(full_credit)),
+            Reason.NEGATION: full_credit & self._negates(wording, total),
         }
 
     def _pairs(self, numbers: Ints) -> Ints:
@@ -108,21 +104,11 @@ class Guards:
         prompt = [numbers[first] * len(numbers) + numbers[second] for first, second in shared]
         return tokens.count(np.isin(pairs, prompt))
 
-    def _negates(self, wording: Wording, rows: Ints) -> Bools:
-        """Whether it adds a negation to the accepted answers, or drops one from its likeness."""
+    def _negates(self, wording: Wording, total: Ints) -> Bools:
+        """Whether it denies what no accepted answer does, often enough to turn its sense."""
         found = np.zeros(wording.tokens.size, dtype=np.bool_)
-        negations = [wording.negated.get(row, set()) for row in rows.tolist()]
-        found[rows] = [not own <= self._accepted_negations for own in negations]
-        if not len(rows) or not self._accepted.shape[1]:
-            return found
-        words, width = wording.words[rows], self._accepted.shape[0]
-        numbers = [self._marked_numbers.get(word, width) for word in wording.tokens.words]
-        entries = words.data, np.array(numbers, dtype=np.int64)[words.indices], words.indptr
-        both = (csr_array(entries, (len(rows), width + 1))[:, :width] @ self._accepted).toarray()
-        either = words.sum(axis=1)[:, None] + self._accepted.sum(axis=0) - both
-        likeness = both / np.maximum(either, 1)
-        differs = self._negation_counts[likeness.argmax(axis=1)] != list(map(len, negations))
-        found[rows] |= differs & (likeness.max(axis=1) >= 0.6)
+        for row, negated in wording.negated.items():
+            found[row] = _REACH * len(negated - self._accepted_negations) >= total[row]
         return found
 
 

@@ -14,7 +14,7 @@ from eshkol_clusterer.domain.scheme import Scheme
 from eshkol_clusterer.evaluation.agreement import nearest_level
 from eshkol_clusterer.features.space import PRIOR_WEIGHTS, Space, View
 from eshkol_clusterer.grading import forest, reader
-from eshkol_clusterer.grading.process import READINGS, UNKNOWN, Process
+from eshkol_clusterer.grading.process import READER_KINDS, UNKNOWN, Process
 
 MAX_MARKS = 1500  # fitting is cubic in the marks
 _PRIOR = np.array(list(PRIOR_WEIGHTS.values()))
@@ -31,6 +31,7 @@ _RUBRIC_WEIGHTS = {
 _RUBRIC_PRIOR = np.array(list((PRIOR_WEIGHTS | _RUBRIC_WEIGHTS).values()))
 _RUBRIC_GUESS = np.array([0.12, 0.0, 0.0])
 _ALIKE = 10
+_BY_LENGTH = -1.5  # log odds that a reader is of use, if it gives the answers in order of length
 _SLIP = 0.02  # no one mark, which may be a slip, decides what the reader is worth
 
 
@@ -38,7 +39,9 @@ _SLIP = 0.02  # no one mark, which may be a slip, decides what the reader is wor
 class Output:
     """One thing that is predicted: the score, or one rubric item."""
 
-    processes: list[Process]  # on the texts alone; then, given opinions, one for each reading
+    processes: list[
+        Process
+    ]  # on the texts alone; then, given opinions, one for each kind of reader
     values: Floats  # of its levels
     weights: Floats  # each process's share in an answer that has an opinion
 
@@ -116,12 +119,15 @@ class Model:
             met = [[UNKNOWN if item is None else item for item in e.met] for e in self.evidence]
             self.judged = np.array(met, dtype=np.int64).reshape(-1, len(scheme.items)).T
         kernels = space.kernels(self._marked, self._marked)
+        self._by_length = reader.rewards_length(space, self.opinions.mean(axis=0))
         self.outputs = [self._output(kernels, index) for index in range(len(self.judged))]
         self.complete = (self.judged != UNKNOWN).all(axis=0)  # (m,)
         self.varied = len(set(self.levels.tolist())) > 1
         # Examples count as marks do, unless they are only model answers.
         self.mark_count = len(self.evidence if len({e.score for e in outside}) > 1 else own)
         self.trust = float(np.mean([output.trust for output in self.outputs]))
+        # Its share in the scores may be right where length tells. That is no reason to read less.
+        self.reliance = self.trust * (1 - self._by_length)
 
     def basis(self, alike: Ints, levels: Ints) -> list[list[int]]:
         """Of each answer's `alike` marks, the closest with its level, then the closest others."""
@@ -138,13 +144,15 @@ class Model:
         values = np.array([0.0, 1.0]) if self.by_rubric else self.scheme.scale
         opinions, levels = self.marked_opinions[index], self.judged[index]
         processes = [
-            Process(kernels, self._marked, opinions, levels, values, guess, weights, reading)
-            for reading in (None, *(READINGS if self.reads else ()))
+            Process(kernels, self._marked, opinions, levels, values, guess, weights, kind)
+            for kind in (None, *(READER_KINDS if self.reads else ()))
         ]
         if not self.reads:
             return Output(processes, values, np.ones(1))
         odds = reader.log_odds_of_use(self.space, self.opinions[index], guess, weights)
-        before = np.array([0, *(odds + np.log(reading.chance) for reading in READINGS)])
+        if self._by_length == 1 and not self.by_rubric:
+            odds = min(odds, _BY_LENGTH)
+        before = np.array([0, *(odds + np.log(kind.chance) for kind in READER_KINDS)])
         # The processes are weighed by how well each foretells a mark from the others.
         both = np.flatnonzero((levels != UNKNOWN) & ~np.isnan(opinions))
         foretold = [np.log(p.held_out[both, levels[both]] + _SLIP).sum() for p in processes]

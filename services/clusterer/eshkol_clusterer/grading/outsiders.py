@@ -10,7 +10,7 @@ from eshkol_clusterer.arrays import Bools, Floats, Ints
 from eshkol_clusterer.domain.opinions import Opinion
 from eshkol_clusterer.domain.question import Question
 from eshkol_clusterer.features.description import CENTRALITY
-from eshkol_clusterer.grading import grader, trust
+from eshkol_clusterer.grading import grader
 from eshkol_clusterer.grading.guards import Reason
 from eshkol_clusterer.grading.review import Reviewer
 
@@ -51,7 +51,8 @@ class Outsiders:
         prediction = self._grader.predict(view, opinions)
         decided = self._grader.decide(prediction)
         levels, places = decided.levels, np.arange(len(texts))
-        confidence = self._calibration.confidence(trust.chance_of(levels, decided.chances))
+        claims = self._grader.claims(prediction, levels, decided.chances)
+        confidence = self._calibration.doubts(claims).confidence
         return Scored(
             levels,
             decided.met,

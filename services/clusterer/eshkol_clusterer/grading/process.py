@@ -17,7 +17,7 @@ _SHARPNESS = 8.0  # of the kernel that says which opinions are near each other
 
 
 @dataclass(frozen=True)
-class Reading:
+class ReaderKind:
     """One account of how a reader's opinions stand to the teacher's marks."""
 
     chance: float  # before any marks, if the reader is of use at all
@@ -27,11 +27,11 @@ class Reading:
     prior: ordinal.Prior
 
 
-READINGS = (
+READER_KINDS = (
     # It marks much as she does.
-    Reading(0.97, 0.06, 0, ordinal.Prior(np.array([0.01, 0.03]), 0.16, None, 0.1, 0.7, 0.04)),
+    ReaderKind(0.97, 0.06, 0, ordinal.Prior(np.array([0.01, 0.03]), 0.16, None, 0.1, 0.7, 0.04)),
     # It ranks the answers tolerably, by a standard of its own.
-    Reading(0.03, 0.2, 0.3, ordinal.Prior(np.array([0.05, 0.1]), 0.1, None, 0.5, 1.0, 1.5)),
+    ReaderKind(0.03, 0.2, 0.3, ordinal.Prior(np.array([0.05, 0.1]), 0.1, None, 0.5, 1.0, 1.5)),
 )
 
 
@@ -46,7 +46,7 @@ class Belief:
 
 
 class Process:
-    """Learns from marks whose `levels` (m,) are known and, given a `reading`, that have opinions.
+    """Learns from marks whose `levels` (m,) are known and, given a reader's `kind`, with opinions.
 
     Opinions run from 0 to 1. Worth then starts at the opinion, and the cuts midway between the
     `values`, so that the reader's level counts and not only its order.
@@ -61,18 +61,18 @@ class Process:
         values: Floats,
         guess: Floats,
         weights: Floats,
-        reading: Reading | None,
+        kind: ReaderKind | None,
     ) -> None:
-        self.reads = reading is not None
+        self.reads = kind is not None
         self._opinions, self._guess, self._stretch = opinions, guess, 0.0
         prior, used = ordinal.Prior(weights), levels != UNKNOWN
-        if reading:
+        if kind:
             used &= ~np.isnan(opinions)
-            self._guess = reading.guess_share * guess
+            self._guess = kind.guess_share * guess
             self._stretch = _UNIT / (_READER_ERROR[0] + _READER_ERROR[1] / (len(values) - 1))
             steps = self._stretch * ((values - values[0]) / np.ptp(values) - 0.5)
-            weights = np.append(reading.text_share * weights, reading.prior.weights)
-            prior = replace(reading.prior, weights=weights, cuts=(steps[1:] + steps[:-1]) / 2)
+            weights = np.append(kind.text_share * weights, kind.prior.weights)
+            prior = replace(kind.prior, weights=weights, cuts=(steps[1:] + steps[:-1]) / 2)
             kernels = np.concatenate([kernels, _kernels(opinions[:, None], opinions)])
         own = kernels if used.all() else kernels[:, used][:, :, used]
         start = self._start(marked, opinions)[used]

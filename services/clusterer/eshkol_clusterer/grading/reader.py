@@ -5,9 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 
-from eshkol_clusterer.arrays import Floats
+from eshkol_clusterer.arrays import Floats, Ints
 from eshkol_clusterer.domain.opinions import Opinion
 from eshkol_clusterer.domain.scheme import Scheme
+from eshkol_clusterer.features.description import LENGTH
 from eshkol_clusterer.features.space import Space
 
 # Of readers, this many are useless at random, and this many have the scale upside down.
@@ -20,6 +21,9 @@ _EXPLAINED = 0.5  # the share of a good reader's variance that the kernels accou
 _GUESS_HOLDS = (0.6, 0.35)  # how much of the first guess shows in its opinions: mean and spread
 _FIRMNESS = 1.3  # good and useless readers lie further apart than these likelihoods say
 _SAMPLE = 300
+# How nearly opinions follow the order of the answers' lengths, as Somers' D: where doubt begins,
+# and where it is complete. Among few answers, so many over their number is allowed for chance.
+_BY_LENGTH, _BY_CHANCE = (0.76, 0.92), 2
 
 
 def places(opinions: Sequence[Opinion | None], scheme: Scheme, *, by_rubric: bool) -> Floats:
@@ -44,7 +48,7 @@ def log_odds_of_use(space: Space, opinions: Floats, guess: Floats, weights: Floa
 
     A useful reader gives like answers like scores, and tends to agree with the first `guess`.
     """
-    items = space.pool[~np.isnan(opinions[space.pool])][:_SAMPLE]
+    items = _opined(space, opinions)
     given = opinions[items]
     if len(items) < 5:
         return _UNTESTED
@@ -68,3 +72,20 @@ def log_odds_of_use(space: Space, opinions: Floats, guess: Floats, weights: Floa
         np.log(_RANDOM) - len(items) / 2, np.log(_REVERSED) + likelihood(-holds * first)
     )
     return float(np.clip(_FIRMNESS * (likelihood(holds * first) - useless), *_LOG_ODDS))
+
+
+def rewards_length(space: Space, opinions: Floats) -> float:
+    """From 0 to 1, how far the `opinions` (items,) seem to be no more than the answers' lengths.
+
+    Such a reader passes `log_odds_of_use` best of all, and adds nothing to the kernels.
+    """
+    items = _opined(space, opinions)
+    gaps, lengths = opinions[items, None] - opinions[items], space.view(items).traits[LENGTH]
+    if not gaps.any():
+        return 0
+    in_order = (gaps * np.sign(lengths[:, None] - lengths)).sum() / np.abs(gaps).sum()
+    return float(np.interp(in_order - _BY_CHANCE / len(items), _BY_LENGTH, (0, 1)))
+
+
+def _opined(space: Space, opinions: Floats) -> Ints:
+    return space.pool[~np.isnan(opinions[space.pool])][:_SAMPLE]

@@ -12,8 +12,8 @@ from eshkol_clusterer.features.description import pieces
 from eshkol_clusterer.grading.decision import Grader
 from eshkol_clusterer.grading.guards import Guards, Reason
 from eshkol_clusterer.grading.model import Prediction
+from eshkol_clusterer.grading.near_copies import NearCopies
 from eshkol_clusterer.grading.support import Support
-from eshkol_clusterer.grading.twins import Twins
 from eshkol_clusterer.grading.wording import Wording, wording_of
 
 _PIECES = 12  # are checked at once; the more, the fewer times that a word is read
@@ -27,15 +27,15 @@ class Reviewer:
 
     def __init__(self, grader: Grader, prompt: str) -> None:
         self._grader, model = grader, grader.model
-        self._top, levels = len(model.scheme.scale) - 1, model.levels.tolist()
+        self._top = len(model.scheme.scale) - 1
         texts = [
             model.space.cohort.texts[mark.item] if isinstance(mark, Label) else mark.text
             for mark in model.evidence
         ]
         pool, marked = wording_of(model.space.texts), Wording(texts)
-        self._pool, self._skeletons = set(pool.texts), marked.skeletons
+        self._pool = set(pool.texts)
         self._guards = Guards(pool, marked, np.flatnonzero(model.levels == self._top), prompt)
-        self._twins = Twins(texts, levels)
+        self._copies = NearCopies(marked, model.levels)
         self._support = Support(pool, model.space.cohort.counts, marked, model.levels)
 
     def check(
@@ -54,7 +54,8 @@ class Reviewer:
         above = self._above_marks(prediction, opined, levels, trusted)
         # On a fine scale, a score within a tenth of the range is much the same score.
         scale = model.scheme.scale
-        backed = trusted & (np.abs(scale[opined] - scale[levels]) <= 0.1 * np.ptp(scale))
+        backed = (opined >= 0) & (model.reliance > 0.5)
+        backed &= np.abs(scale[opined] - scale[levels]) <= 0.1 * np.ptp(scale)
 
         wanted = np.isin(np.arange(len(texts)), places)
         instructs = np.array([bool(opinion and opinion.instruction) for opinion in opinions])
@@ -87,20 +88,11 @@ class Reviewer:
         in_pool = np.fromiter(map(self._pool.__contains__, wording.texts), np.bool_)
         # A reader sees a negation that the kernels miss.
         guarded = self._guards.check(wording, in_pool, traits, (levels == self._top) & ~backed)
-        # In the alphabetical order of the kinds of difference.
-        small, negation, other = np.zeros((3, len(levels)), dtype=np.bool_)
-        maybe = wanted & (wording.lengths > 0) & np.isin(wording.skeletons, self._skeletons)
-        for row in np.flatnonzero(maybe).tolist():
-            kinds = self._twins.differences(wording.texts[row], int(levels[row]))
-            small[row], negation[row] = "case" in kinds, "negation" in kinds
-            other[row] = bool(kinds - {"negation"})
         alone = ~backed & bool(self._grader.model.evidence)
         lacking = self._support.lacking(wording, in_pool, traits, levels, confidence)
         return [
             *((reason, holds & (levels > 0)) for reason, holds in guarded.items()),
-            (Reason.SMALL_DIFFERENCE, small),
-            (Reason.NEGATION, negation),
-            (Reason.SMALL_DIFFERENCE, other),
+            (Reason.SMALL_DIFFERENCE, self._copies.doubted(wording, wanted, levels, backed)),
             (Reason.UNSUPPORTED, alone & lacking),
         ]
 

@@ -31,7 +31,7 @@ class SpotCheck:
     agreed_count: int
     agreement: Interval
     overall: Interval  # of all scores as they now stand, going by the check alone
-    verdict: Verdict | None  # None without a target
+    verdict: Verdict
     more_count: int  # further answers to check that would support the target, at the same rate
 
 
@@ -66,7 +66,7 @@ def outcomes(
 
 
 def assess(
-    cohort: Cohort, right: dict[int, bool], seed: int, unread: int, total: int, target: float | None
+    cohort: Cohort, right: dict[int, bool], seed: int, unread: int, total: int, target: float
 ) -> SpotCheck:
     """`right` are the `outcomes`. Of `total` answers, `unread` still have predicted scores.
 
@@ -89,11 +89,8 @@ def assess(
 
     estimate = 1 - unread * (1 - agreed / size) / total
     now = Interval(estimate, min(overall(0, 0.05), estimate), max(overall(0, 0.95), estimate))
-    verdict, more = None, 0
-    if target is not None:
+    verdict, more = Verdict.SUPPORTS, 0
+    if now.low < target:
         verdict = Verdict.CONTRADICTS if now.high < target else Verdict.UNDECIDED
-        if now.low >= target:
-            verdict = Verdict.SUPPORTS
-        else:
-            more = bisect_left(range(unread), True, key=lambda n: overall(n, 0.05) >= target)
+        more = bisect_left(range(unread), True, key=lambda n: overall(n, 0.05) >= target)
     return SpotCheck(size, agreed, Interval(agreed / size, low, high), now, verdict, more)

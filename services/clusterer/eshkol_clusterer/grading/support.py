@@ -14,9 +14,11 @@ from eshkol_clusterer.grading.wording import Wording
 
 _RARE = 0.01  # a word is rare if, besides its writer, no more than this share of the class has it
 _STRANGE = 0.55  # an answer is strange if rare words carry more than this share of it
-# Less is enough for a full answer with no credit, whose meaning is nearer the class's than its
-# words are, by so many standard scores.
-_REWORDED, _NEARER = 0.35, 0.5
+_REWORDED = 0.35  # less is enough for a full answer with no credit
+# With no credit, rare words are mostly a poor answer's, unless its meaning is nearer the class's
+# than its words are, by so many standard scores.
+_NEARER = 0.7
+_FOREIGN = 0.9  # or unless it is all but wholly rare, as in another language
 _FAR = -2.5  # a standard score; it judges answers that came as vectors alone
 # Where students mostly write the very same words, a few new ones are a sign already.
 _COPIES = (0.08, 0.18)  # the shares of copies in a class at which that begins, and holds fully
@@ -67,8 +69,9 @@ class Support:
             return np.bincount(rows, weights * counted, len(levels)) / totals
 
         rare = share((numbers < 0) & (others <= _RARE * self._size))
-        reworded = (traits[LENGTH] > 0) & (traits[CENTRALITY] - traits[COVERAGE] > _NEARER)
-        found = rare > np.where(reworded & (levels == 0), _REWORDED, _STRANGE)
+        reworded = traits[CENTRALITY] - traits[COVERAGE] > _NEARER
+        found = rare > np.where((traits[LENGTH] > 0) & (levels == 0), _REWORDED, _STRANGE)
+        found &= reworded | (levels > 0) | (rare > _FOREIGN)
         if self._repeated:
             new = share(~np.isin(self._at(levels[rows], numbers), self._marked))
             found |= new * (1 - confidence) * self._repeated > _RISK

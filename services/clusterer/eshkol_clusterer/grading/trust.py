@@ -1,29 +1,29 @@
-"""How far predicted scores can be trusted, and which of them to read."""
+"""How far predicted scores can be trusted."""
 
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import betaincinv, expit, log_expit, logit
+from scipy.special import betaincinv, expit, log_expit, logit, logsumexp, softmax
 
 from eshkol_clusterer.arrays import Bools, Floats, Ints
 
 FEW_MARKS = 10
-DEFAULT_TARGET = 0.9
 # A new answer, which has no class to be counted in, is flagged if it is less sure than this.
 DEFAULT_CONFIDENCE = 0.8
 # Suggested answers are harder than the rest, so the model overrates the noise. On average its
 # log odds of being right are too low by _SHIFT; from question to question by _SHIFT_SPREAD.
-_SHIFT = 0.16
-_SHIFT_SPREAD = 0.35
+_SHIFT = 0.1
+_SHIFT_SPREAD = 0.3
 _FEW_MARKS_SPREAD = 1.5
 # No number of chosen marks shows the shift among the other answers more closely than this.
-_TRANSFER = 0.25
-_SHARPEN = 1.15  # and the surer it is, the more it underrates itself
-_READER_SHARPEN = 1.06  # but a reader blunders now and then, where nothing warns of it
-_READER_SPREAD = 0.5  # and how often varies from question to question
-_ROUND = 5  # so many are marked before the queue is made anew
-_SPARED = 0.2  # how fast the queue shortens as the marks multiply
-_NINE_IN_TEN = 1.28  # standard deviations
+_TRANSFER = 0.2
+_SHARPEN = 1.05  # and the surer it is, the more it underrates itself
+# How much of what a reader adds to the odds is real: it is useless, middling or good.
+_WORTHS = np.array([0, 0.5, 1])
+_GOOD = 0.75  # of the readers that the model trusts
+_USELESS = 0.03  # at least, whatever the texts say
+_LOWEST = 0.5  # log odds: a reader is surer than it seems of an answer that says nothing
+_STEPS = np.linspace(-3, 3, 17)
 _MAX_CONFIDENCE = 0.995  # a teacher marking the same answer twice does no better
 
 
@@ -46,63 +46,88 @@ class Outlook:
     false_full_credit: float | None
 
 
-class Calibration:
-    """Corrects the model's odds by one unknown shift, learned from how it did on the marks."""
+@dataclass(frozen=True)
+class Claims:
+    """What the model says of n answers."""
 
-    def __init__(self, claimed: Floats, right: Bools, *, varied: bool, reader: float) -> None:
-        """`claimed` are held-out chances; `varied` says if the marks have more than one score.
+    levels: Ints  # (n,) given
+    chances: Floats  # (n, levels)
+    unaided: Floats  # the same, by the marks and the texts alone
 
-        `reader` is the share of the scores that rests on opinions.
-        """
-        steps = np.linspace(-4, 4, 81)
-        evidence = len(claimed) if varied else min(len(claimed), FEW_MARKS) / 2
-        few = doubt(evidence) * (1 - reader)  # a trusted reader knows what the first marks teach
-        self._sharpen, self._reader = _SHARPEN + reader * (_READER_SHARPEN - _SHARPEN), reader
-        self._shifts = _SHIFT - few + steps * (_SHIFT_SPREAD + _FEW_MARKS_SPREAD * few)
-        odds = self._odds(claimed)
-        # Held-out outcomes share their marks, so they count for less than independent ones.
-        fitness = 0.5 * log_expit(np.where(right, odds, -odds)).sum(axis=1) if varied else 0
-        logs = fitness - steps**2 / 2
-        self._belief = np.exp(logs - logs.max())
-        self._belief /= self._belief.sum()
 
-    @property
-    def spread(self) -> float:
-        """The standard deviation of the error that all confidences share, in log odds."""
-        deviations = self._shifts - self._belief @ self._shifts
-        return float(
-            np.sqrt(
-                self._belief @ deviations**2 + _TRANSFER**2 + (_READER_SPREAD * self._reader) ** 2
-            )
-        )
+@dataclass(frozen=True)
+class Doubts:
+    """The chance that each of n scores is wrong, under each account of how far the model is off."""
 
-    def _odds(self, claimed: Floats) -> Floats:
-        """(shifts, n) corrected log odds."""
-        odds: Floats = logit(np.clip(claimed, 1e-4, 1 - 1e-4))
-        return np.where(odds > 0, self._sharpen * odds, odds) + self._shifts[:, None]
+    errors: Floats  # (accounts, n)
+    belief: Floats  # (accounts,)
+    confidence: Floats  # (n,) over all accounts
+    chances: Floats  # (n, levels) the same
 
-    def _by_shift(self, claimed: Floats) -> Floats:
-        return np.asarray(np.minimum(expit(self._odds(claimed)), _MAX_CONFIDENCE))
-
-    def confidence(self, claimed: Floats) -> Floats:
-        return np.asarray(self._belief @ self._by_shift(claimed))
-
-    def agreement(self, claimed: Floats, counts: Floats) -> Interval:
+    def agreement(self, counts: Floats) -> Interval:
         """The share that is right, of `counts` answers per item. Copies stand or fall together."""
         if not counts.sum():
             return Interval(1, 1, 1)
-        shares = counts / counts.sum()
-        chances = self._by_shift(claimed)
-        means = chances @ shares
-        mean = float(self._belief @ means)
-        variance = self._belief @ ((means - mean) ** 2 + (chances * (1 - chances)) @ shares**2)
-        variance += (_TRANSFER * (self._belief @ (chances * (1 - chances)) @ shares)) ** 2
+        shares, errors = counts / counts.sum(), self.errors
+        means = 1 - errors @ shares
+        mean = float(self.belief @ means)
+        variance = self.belief @ ((means - mean) ** 2 + (errors * (1 - errors)) @ shares**2)
         strength = max(mean * (1 - mean) / variance - 1, 1e-3)
         low, high = betaincinv(mean * strength, (1 - mean) * strength, [0.05, 0.95])
         half_answer = 0.5 / np.count_nonzero(counts)  # the share moves in whole answers
         return Interval(
             mean, max(min(low, mean) - half_answer, 0), min(max(high, mean) + half_answer, 1)
         )
+
+
+class Calibration:
+    """Weighs accounts of the model's odds by how each did on the marks.
+
+    An account is what the reader is really worth, and one shift that all the odds share.
+    """
+
+    def __init__(self, held_out: Claims, right: Bools, *, varied: bool, reader: float) -> None:
+        """`varied` says if the marks have more than one score.
+
+        `reader` is the chance that the opinions are of any use.
+        """
+        useless = max(1 - reader, _USELESS)
+        before = np.array([useless, *((1 - useless) * np.array([1 - _GOOD, _GOOD]))])
+        worths, before = _WORTHS[before > 0, None], before[before > 0]
+        evidence = len(right) if varied else min(len(right), FEW_MARKS) / 2
+        few = doubt(evidence) * (1 - worths)  # a good reader knows what the first marks teach
+        shifts = _SHIFT - few + _STEPS * (_SHIFT_SPREAD + _FEW_MARKS_SPREAD * few)
+        self._worths, self._shifts = worths, shifts
+        odds = self._odds(held_out)
+        fitness = varied * log_expit(np.where(right, odds, -odds)).sum(axis=2)
+        by_worth = softmax(np.log(before) + logsumexp(fitness - _STEPS**2 / 2, axis=1))
+        # Held-out outcomes share their marks, so they count for less than independent ones.
+        by_shift = softmax(fitness / 2 - _STEPS**2 / 2, axis=1)
+        blur = softmax(-(((shifts[:, :, None] - shifts[:, None]) / _TRANSFER) ** 2) / 2, axis=2)
+        self._belief = np.einsum("w,ws,wst->wt", by_worth, by_shift, blur).ravel()
+        self._worth = float(by_worth @ worths[:, 0])
+
+    def _odds(self, claims: Claims) -> Floats:
+        """(worths, shifts, n) corrected log odds."""
+        aided, unaided = (
+            logit(np.clip(chance_of(claims.levels, chances), 1e-4, 1 - 1e-4))
+            for chances in (claims.chances, claims.unaided)
+        )
+        odds = self._worths * aided + (1 - self._worths) * unaided
+        odds = np.where(odds > 0, _SHARPEN * odds, odds)
+        odds += _LOWEST * self._worths * ((claims.levels == 0) & (aided != unaided))
+        return np.asarray(odds[:, None] + self._shifts[:, :, None])
+
+    def doubts(self, claims: Claims) -> Doubts:
+        errors = np.maximum(expit(-self._odds(claims)), 1 - _MAX_CONFIDENCE)
+        errors = errors.reshape(len(self._belief), -1)
+        confidence = 1 - self._belief @ errors
+        # Each answer's doubt is spread over the levels that it is not given.
+        given = claims.levels[:, None] == np.arange(claims.chances.shape[1])
+        chances = self._worth * claims.chances + (1 - self._worth) * claims.unaided
+        others = np.where(given, 0, chances + 1e-9)
+        others *= ((1 - confidence) / others.sum(axis=1))[:, None]
+        return Doubts(errors, self._belief, confidence, others + given * confidence[:, None])
 
 
 def doubt(marks: float) -> float:
@@ -114,53 +139,8 @@ def chance_of(levels: Ints, chances: Floats) -> Floats:
     return chances[np.arange(len(levels)), levels]
 
 
-def to_review(
-    confidence: Floats,
-    counts: Floats,
-    forced: Bools,
-    total: int,
-    target: float | None,
-    spread: float | None,
-) -> Bools:
-    """The items to read, besides `forced`, so that `target` of all `total` scores are right.
-
-    That is on average; or, given the calibration's `spread`, 9 times in 10.
-    """
-    if target is None:
-        return (counts > 0) & (confidence < DEFAULT_CONFIDENCE)
-    errors = np.where(forced, 0, counts * (1 - confidence))
-    order = np.argsort(-errors, kind="stable")
-
-    def left(values: Floats) -> Floats:
-        """The sum over each item of the order and those after it."""
-        return np.cumsum(values[order][::-1])[::-1]
-
-    left_before = left(errors)
-    if spread is not None:
-        doubts = errors * confidence
-        left_before += _NINE_IN_TEN * np.sqrt(left(counts * doubts) + (spread * left(doubts)) ** 2)
-    chosen = np.zeros(len(errors), dtype=np.bool_)
-    chosen[order] = left_before > (1 - target) * total
-    return chosen & (errors > 0)
-
-
-def remaining(forced: int, uncertain: int, marks: int) -> int:
-    """The marks that a queue will take. Each teaches, and so lifts the doubt from some others."""
-    later = max(uncertain - _ROUND, 0)
-    spared = later - later / (1 + _SPARED * np.log1p(later / (marks + 1)))
-    return forced + uncertain - round(float(spared))
-
-
-def calibrated(levels: Ints, chances: Floats, confidence: Floats) -> Floats:
-    """The `chances`, with each item's calibrated doubt spread over the levels it is not given."""
-    given = levels[:, None] == np.arange(chances.shape[1])
-    others = np.where(given, 0, chances + 1e-9)
-    others *= ((1 - confidence) / others.sum(axis=1))[:, None]
-    return np.asarray(others + given * confidence[:, None])
-
-
 def outlook(levels: Ints, truth: Floats, counts: Floats) -> Outlook:
-    """Add up the items' `calibrated` chances."""
+    """Add up the items' calibrated chances."""
     size, confidence = truth.shape[1], chance_of(levels, truth)
     deserve_less = counts * (1 - truth[:, -1])
     wrongly_full = deserve_less[levels == size - 1].sum()

@@ -9,8 +9,6 @@ import numpy as np
 
 from eshkol_clusterer.features.tokens import tokenise
 from eshkol_clusterer.features.words import NEGATION, fold, split_words, stem
-from eshkol_clusterer.grading import twins
-from eshkol_serving import memory
 from eshkol_serving.cache import Cache
 
 _INSTRUCTION = re.compile(
@@ -24,15 +22,12 @@ _STEM = 5
 
 
 class Wording:
-    @memory.step()
     def __init__(self, texts: Sequence[str]) -> None:
-        runs = tokenise(texts)
         self.texts = texts
-        self.tokens = tokens = runs.split(lambda run: split_words(fold(run)))
+        self.tokens = tokens = tokenise(texts).split(lambda run: split_words(fold(run)))
         self.words = tokens.present()
         stems = tokens.split(lambda word: [stem(word)])
         self.stem_names, self.stems = stems.words, stems.present()
-        self.skeletons = twins.skeletons(runs)
         self.lengths = np.fromiter(map(len, texts), np.int64)
         self.asks = np.fromiter(map(_asks, texts), np.bool_)
         self.has_picture = np.fromiter(map(_has_picture, texts), np.bool_)

@@ -4,7 +4,7 @@ from collections.abc import Set
 from dataclasses import dataclass
 
 from eshkol_clusterer.domain.exam import Exam, ExamAnswer
-from eshkol_clusterer.exams import ability, queue, totals
+from eshkol_clusterer.exams import ability, queue, shift, totals
 from eshkol_serving.cancellation import checkpoint
 
 
@@ -35,7 +35,12 @@ def total_scores(
         checkpoint()
         given = exam.given_points.get(student, 0)
         standings[student] = totals.stand(own, exam.questions, given, exam.aim, step)
-    queued = queue.build(exam, standings, excluded, count)
+    spans = [(q.scale[-1] - q.scale[0]) * q.weight for q in exam.questions if q.weight]
+    shifting = []
+    # One question's errors have nothing to add up with.
+    if len(spans) > 1 and not exam.aim.sides_only:
+        shifting = shift.to_read(list(standings.values()), sum(spans), step)
+    queued = queue.build(exam, standings, shifting, excluded, count)
     found = [
         Total(student, own.score, own.low, own.high, student not in queued.waiting, own.band)
         for student, own in standings.items()

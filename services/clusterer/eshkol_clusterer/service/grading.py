@@ -11,7 +11,7 @@ from eshkol_clusterer.domain.notices import Kind, Notice
 from eshkol_clusterer.domain.question import Question
 from eshkol_clusterer.evaluation.agreement import Agreement, agreement
 from eshkol_clusterer.features.layout import flatten
-from eshkol_clusterer.grading import grader, trust
+from eshkol_clusterer.grading import grader, stopping, trust
 from eshkol_clusterer.grading.guards import Reason
 from eshkol_clusterer.groups.profiles import profiles
 from eshkol_clusterer.scoresheet import Scoresheet, score_class
@@ -38,7 +38,7 @@ def grade_answers(
     include_chances: bool,
     include_release: bool,
 ) -> Grades:
-    target = trust.DEFAULT_TARGET if target is None else target
+    target = stopping.DEFAULT_TARGET if target is None else target
     if not 0 < target <= 1:
         message = f"target_agreement must be above 0 and at most 1, and is {target:g}"
         raise InputError(message, "bad_target", target=f"{target:g}")
@@ -48,7 +48,7 @@ def grade_answers(
     grades = Grades(found, [LevelOutlook(score) for score in scale], list(sheet.notices))
     assessment = None
     if sheet.items is not None:
-        assessment = grader.assess(question, plan, sheet.items, target, at_least)
+        assessment = grader.assess(question, plan, sheet.items, stopping.Goal(target, at_least))
         places = flatten(sheet.grouping.points) if include_map else None
         answers.add_predictions(found, question, sheet.items, assessment, places)
         answers.add_chances(found, question, assessment.chances)
