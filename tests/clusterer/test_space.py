@@ -4,13 +4,14 @@ from scipy.sparse import csr_array
 
 from eshkol_clusterer.domain.cohort import collapse
 from eshkol_clusterer.features import description, space, terms
+from eshkol_serving.cache import Cache
 
 
 @pytest.mark.parametrize("room", [0, 1 << 20])
 def test_a_large_class_is_described_once_if_there_is_room_and_never_as_another(monkeypatch, room):
     monkeypatch.setattr(space, "POOL_SIZE", 10)
-    monkeypatch.setattr(space, "_KEPT_BYTES", room)
-    monkeypatch.setattr(description, "_PIECE_ANSWERS", 8)
+    monkeypatch.setattr(space, "kept_views", Cache(room, lambda view: view.nbytes))
+    monkeypatch.setattr(description, "PIECE_ANSWERS", 8)
     for seed in range(2):
         draw = np.random.default_rng(seed)
         texts = [" ".join(draw.choice(["tilt", "sun", "axis", "near"], 9)) for _ in range(30)]

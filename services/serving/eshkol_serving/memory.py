@@ -184,17 +184,6 @@ def briefly(size: float, what: str) -> Iterator[None]:
         own.need(-int(size), what)
 
 
-@contextmanager
-def step() -> Iterator[None]:
-    """Whatever the block comes to `need` is freed when it ends."""
-    own = claim.get() or Claim(is_open=False)
-    before = own.used
-    try:
-        yield
-    finally:
-        own.need(before - own.used, "")
-
-
 def share(value: object, size: int) -> None:
     """The current call keeps alive `value`, which a cache may drop. Calls pay for it once."""
     if own := claim.get():
