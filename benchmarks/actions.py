@@ -18,7 +18,7 @@ from eshkol_marking.session import exam, marks, queue
 from eshkol_marking.session.connection import embed
 from eshkol_marking.session.question import Setup
 from eshkol_marking.session.session import Session
-from eshkol_marking.store.store import Store
+from eshkol_marking.record.file_store import FileStore
 
 # Each data set, with the size of its classes.
 CLASSES = [
@@ -41,7 +41,7 @@ def together(client, scored: corpora.Scored, size: int, folder: Path) -> tuple[i
     rows = scored.rows[:size]
     unmarked = [replace(row, mark=None, opinion=opinion(row)) for row in rows]
     source = ClassFile(folder / "class.csv", unmarked, None)
-    session = Session(source, Store(folder / "marks.json"), Setup(scale=scored.scale))
+    session = Session(source, FileStore(folder / "marks.json"), Setup(scale=scored.scale))
     session.connect(embed(client, source))
     [question], given, unticked, shown = session.questions, 0, 0, []
     while True:

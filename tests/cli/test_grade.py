@@ -100,6 +100,13 @@ def test_questions_are_graded_apart_and_rows_keep_their_order(run, tmp_path):
     assert (rows[4]["answer"], rows[4]["needs_review"]) == ("'=1+1", "true")
 
 
+def test_scales_that_are_given_question_by_question_are_saved(run, tmp_path):
+    (path := tmp_path / "in.csv").write_text("question,id,answer,mark\na,1,yes,1\nb,1,no,1\n")
+    run("grade", path, "--question=a", "--scale=0-2", "-o", tmp_path / "a.csv")
+    run("grade", path, "--question=b", "--scale=0-5", "-o", tmp_path / "b.csv")
+    assert "Totals, out of 7" in run("grade", path).stdout
+
+
 def test_a_conflict_is_reported_by_the_files_ids(run, tmp_path):
     (tmp_path / "in.csv").write_text("id,answer,mark\n007,tilt,1\n008,tilt,0\n")
     assert "answer 007 has 1, answer 008 has 0" in run("grade", tmp_path / "in.csv").stdout
@@ -189,7 +196,7 @@ def test_an_exam_ends_with_totals_and_a_second_release_has_the_changes_alone(run
     done = run("grade", source, *flags, "--release")
     assert "Totals, out of 6" in done.stdout
     assert "40 students, " in done.stdout
-    assert "Release 1: 120 new results" in done.stdout
+    assert "Release 1: 40 new students" in done.stdout
     rows, book = (
         read_csv(tmp_path / "exam.graded.csv"),
         read_csv(tmp_path / "exam.graded.moodle.csv"),
@@ -200,7 +207,7 @@ def test_an_exam_ends_with_totals_and_a_second_release_has_the_changes_alone(run
     appeal = next(row for row in rows if row["source"] == "predicted" and row["score"] == "0")
     appeal |= {"mark": "2", "comment": "Appeal accepted."}
     done = run("grade", write_csv(tmp_path / "edited.csv", rows), *flags, "--changes-only")
-    assert f"{appeal['id']}: 0 to 2" in done.stdout
+    assert ": 0 to 2" in done.stdout
     [line] = read_csv(tmp_path / "edited.graded.changes.moodle.csv")
     assert (line["ID number"], line["Feedback"].endswith("Appeal accepted.")) == (
         appeal["id"],

@@ -1,4 +1,3 @@
-import json
 import os
 import pty
 import re
@@ -6,6 +5,8 @@ import subprocess
 
 import pytest
 
+from eshkol_marking.record.file_store import FileStore
+from eshkol_marking.record.record import Record
 from samples import ENGLISH, read_csv, write_csv
 from servers import ESHKOL
 
@@ -53,8 +54,8 @@ def answer_in(screen):
 
 
 def saved(path):
-    work = json.loads(path.with_name("in.csv.eshkol.json").read_text())
-    return list(work["questions"]["seasons"]["marks"].values())
+    work = Record(FileStore(path.with_name("in.csv.eshkol.json"))).read().of("seasons")
+    return [mark.model_dump(exclude_defaults=True) for mark in work.marks.values()]
 
 
 def test_marks_survive_a_kill_and_the_next_run_carries_on(unmarked, server_flags, tmp_path):
@@ -92,7 +93,7 @@ def test_a_rubric_is_ticked_and_survives_the_spreadsheet(unmarked, server_flags,
     assert "Not saved" in terminal.type("1 2")
     assert "Not saved" in terminal.type("1 2 well put")
     *_, last = (terminal.type(line) for line in ("1,2", "0", "1"))
-    assert "Mostly missing" in last
+    assert "Missing" in last
     marks = saved(unmarked)
     assert [(m["score"], m["rubric"]) for m in marks] == [
         (3, ["tilt", "sunlight"]),

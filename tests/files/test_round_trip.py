@@ -115,17 +115,18 @@ def test_spreadsheet_fills_marks_retypes_sorts_and_saves(out):
     b.save_csv(out, records[::-1], encoding="cp1255", separator=";")
     again = read_class(out, ReadOptions(encoding="cp1255"))
     assert [(r.id, r.answer, r.mark, r.exported_mark, r.feedback) for r in again.rows] == [
-        ("9", "חמצן", None, None, ""),
-        ("8", "1/2", 0.5, None, ""),
+        ("9", "חמצן", None, None, "Good"),
+        ("8", "1/2", 0.5, None, "Good"),
         ("007", "=1+1", 3, 2, "Good"),
     ]
     assert "Restored 2 cells" in b.said(again.notes[0])
 
 
-def test_feedback_becomes_the_teachers_when_typed_or_confirmed(out):
+def test_feedback_that_she_typed_is_told_from_what_eshkol_wrote(out):
     edit(out, 1, feedback="Show your work")
     edit(out, 2, mark="1")
-    assert [row.feedback for row in read_class(out).rows] == ["Good", "Show your work", "Good"]
+    found = [fingerprint(row.feedback) == row.exported_feedback for row in read_class(out).rows]
+    assert found == [True, False, True]
 
 
 @pytest.mark.parametrize(

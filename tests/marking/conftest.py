@@ -12,7 +12,6 @@ from eshkol_marking.session import downloads
 from eshkol_marking.session.connection import Connection
 from eshkol_marking.session.question import Setup
 from eshkol_marking.session.session import Session
-from eshkol_marking.store.store import Store
 from samples import ENGLISH, read_csv, write_csv
 
 
@@ -25,8 +24,10 @@ def open_file(client):
 
     def opened(path, *, using=None, marks_file=None, options=None, **setup):
         source = read_class(path, options or ReadOptions())
-        session = Session(source, Store(marks_file or downloads.marks_file(source)), Setup(**setup))
-        texts = {name: tuple(r.answer for r in rows) for name, rows in source.questions().items()}
+        session = Session(source, downloads.store_for(source, marks_file), Setup(**setup))
+        texts = {
+            name: tuple(r.answer for r in rows) for name, rows in session.source.questions().items()
+        }
         found = {name: vectors(own) for name, own in texts.items()}
         session.connect(Connection(using or client, found, has_reader=bool(using)))
         return session

@@ -1,8 +1,10 @@
-"""Random actions, restarts and late answers, beside a model in which each is a plain edit."""
+"""Two markers act at random, beside a model in which each action is a plain edit."""
 
-from copy import deepcopy
+import re
+from contextlib import suppress
+from dataclasses import dataclass, field
 
-from hypothesis import settings
+from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
     RuleBasedStateMachine,
@@ -12,168 +14,233 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
-from eshkol_marking.session import feedback, groups, history, marks
+from eshkol_marking.files.reader import read_class
+from eshkol_marking.session import (
+    downloads,
+    exam,
+    feedback,
+    gradebooks,
+    groups,
+    history,
+    marks,
+    releases,
+)
 from eshkol_marking.session.grading import grade
+from eshkol_marking.wording import Refusal
+from marking.helpers import SCALE
 from samples import ENGLISH, read_csv, write_csv
 
 ROWS = [{"id": row["id"], "answer": row["answer"]} for row in read_csv(ENGLISH)[:12]]
 ROWS[1]["answer"] = ROWS[2]["answer"] = ROWS[10]["answer"] = ROWS[0]["answer"]
 ROWS[3]["answer"] = ROWS[4]["answer"] = ""
+TEXTS = {row["id"]: row["answer"] for row in ROWS}
+ANCHOR = ROWS[5]["id"]  # never withdrawn, so that there is always a mark to grade from
 
+actor = st.sampled_from("AB")
 pick = st.integers(0, 99)
 picks = st.lists(pick, min_size=1, max_size=4)
-score = st.sampled_from([0.0, 1.0, 2.0])
+score = st.sampled_from(SCALE)
 
 
-def test_nothing_changes_unless_an_action_names_it(open_file, tmp_path_factory):
-    class Teacher(RuleBasedStateMachine):
+@dataclass
+class Model:
+    """`cells` has each mark, comment and group by its kind and key, and an edit has some."""
+
+    cells: dict = field(default_factory=dict)
+    edits: dict = field(default_factory=dict)  # by the number that the record gave the step
+
+    def of(self, kind):
+        return {
+            key: value
+            for (own, key), value in self.cells.items()
+            if own == kind and value is not None
+        }
+
+    def equals(self, who):
+        return [o for o in self.of("mark") if o != who and TEXTS[who] and TEXTS[o] == TEXTS[who]]
+
+
+def test_the_record_agrees_with_the_model_and_the_gradebook_with_the_releases(
+    open_file, tmp_path_factory
+):
+    class Marking(RuleBasedStateMachine):
         def __init__(self):
             super().__init__()
-            self.path, self.rows = tmp_path_factory.mktemp("class") / "class.csv", ROWS[:8]
-            self.state = {"marks": {}, "alone": {}, "comments": {}, "groups": {}}
-            self.past, self.future, self.texts = [], [], (f"Text {n}." for n in range(999))
-            self.restart()
-            self.mark(5, 1.0)
-            self.past.clear()  # so that there is always a mark to grade from
+            self.rows, self.texts = ROWS[:8], (f"Text {n}." for n in range(999))
+            self.path = write_csv(tmp_path_factory.mktemp("class") / "class.csv", self.rows)
+            self.model, self.lms = Model({("mark", ANCHOR): 1.0}), {}
+            marks.give(open_file(self.path, scale=SCALE).questions[0], 5, 1)
+            self.sessions = {who: open_file(self.path, marker=who) for who in "AB"}
 
-        def did(self):
-            """The model's state before the action, if that made a step."""
-            if self.session.revision() != self.revision:
-                self.past.append(self.before)
-                self.future.clear()
-            self.before, self.revision = deepcopy(self.state), self.session.revision()
+        def question(self, who):
+            return self.sessions[who].questions[0]
 
         def named(self, numbers):
             indexes = list(dict.fromkeys(number % len(self.rows) for number in numbers))
             return indexes, [self.rows[index]["id"] for index in indexes]
 
         def group(self, number):
-            return sorted(self.state["groups"], key=lambda k: self.state["groups"][k][0])[
-                number % len(self.state["groups"])
-            ]
+            by_text = sorted(self.model.of("group").items(), key=lambda pair: pair[1][0])
+            key, (text, members) = by_text[number % len(by_text)]
+            return key, text, members
 
-        @rule()
-        def restart(self):
-            self.session = open_file(write_csv(self.path, self.rows), scale=[0.0, 1.0, 2.0])
-            [self.question] = self.session.questions
-            self.before, self.revision = deepcopy(self.state), self.session.revision()
+        def did(self, who, edit):
+            before = {place: self.model.cells.get(place) for place in edit}
+            changed = [place for place in edit if before[place] != edit[place]]
+            self.model.cells |= edit
+            # An action that changed nothing is no step.
+            if (
+                step := history.latest(self.sessions[who])[0]
+            ) and step.number not in self.model.edits:
+                self.model.edits[step.number] = who, {place: before[place] for place in changed}
+
+        @rule(who=actor)
+        def restart(self, who):
+            self.sessions[who] = open_file(self.path, marker=who)
 
         @precondition(lambda self: len(self.rows) < len(ROWS))
         @rule()
-        def late_answers(self):
+        def newer_download(self):
             self.rows = [*ROWS[len(self.rows) : len(self.rows) + 2], *self.rows]
-            self.restart()
+            self.path = write_csv(self.path.with_stem(f"class ({len(self.rows)})"), self.rows)
+            self.sessions["A"], _ = downloads.take(self.sessions["A"], read_class(self.path))
+            self.restart("B")
 
-        @rule(number=pick, score=score)
-        def mark(self, number, score):
-            [index], [who] = self.named([number])
-            marks.give(self.question, index, score, alone=False)
-            self.state["marks"][who] = score
-            self.state["alone"].pop(who, None)
-            self.did()
+        @rule(who=actor, number=pick, score=score)
+        def mark(self, who, number, score):
+            [index], [student] = self.named([number])
+            marks.give(self.question(who), index, score, alone=False)
+            reached = {("mark", one): score for one in (student, *self.model.equals(student))}
+            self.did(who, reached | {("own", student): None})
 
-        @rule(number=pick, score=score)
-        def appeal(self, number, score):
-            [index], [who] = self.named([number])
-            others = self.scores()
-            marks.give(self.question, index, score, alone=True)
-            self.state["alone"][who] = score
-            assert self.scores() == others | {who: score}
-            self.did()
+        @rule(who=actor, number=pick, score=score)
+        def correct(self, who, number, score):
+            [index], [student] = self.named([number])
+            others = self.results()
+            marks.give(self.question(who), index, score, alone=True)
+            assert self.results() == others | {student: (score, others[student][1])}
+            self.did(who, {("own", student): score})
 
-        @rule(numbers=picks, score=score)
-        def mark_together(self, numbers, score):
-            (indexes, ids), text = self.named(numbers), next(self.texts)
-            marks.give_many(self.question, indexes, score, feedback=text)
-            for who in ids:
-                self.state["alone" if who in self.state["alone"] else "marks"][who] = score
-            [key] = self.question.work().groups.keys() - self.state["groups"].keys()
-            self.state["groups"][key] = text, set(ids)
-            self.did()
-
-        @rule(number=pick)
-        def withdraw(self, number):
-            [index], [who] = self.named([number])
-            if who != ROWS[5]["id"]:
-                marks.withdraw(self.question, index)
-                self.state["alone" if who in self.state["alone"] else "marks"].pop(who, None)
-                self.did()
-
-        @rule(number=pick)
-        def comment(self, number):
-            [index], [who] = self.named([number])
-            self.state["comments"][who] = text = next(self.texts)
-            feedback.comment(self.question, index, text)
-            self.did()
-
-        @rule(numbers=picks)
-        def keep(self, numbers):
-            (indexes, ids), text = self.named(numbers), next(self.texts)
-            self.state["groups"][groups.keep(self.question, indexes, "", text)] = text, set(ids)
-            self.did()
-
-        @precondition(lambda self: self.state["groups"])
-        @rule(action=st.sampled_from(["accept", "refuse", "move"]), which=pick, numbers=picks)
-        def edit(self, action, which, numbers):
-            key, (indexes, ids) = self.group(which), self.named(numbers)
-            getattr(groups, action)(self.question, key, indexes)
-            for other, (_, members) in self.state["groups"].items():
-                if other == key and action != "refuse":
-                    members.update(ids)
-                elif other == key or action == "move":
-                    members.difference_update(ids)
-            self.did()
-
-        @precondition(lambda self: self.state["groups"])
-        @rule(which=pick, other=pick)
-        def merge_or_discard(self, which, other):
-            key, into = self.group(which), self.group(other)
-            _, members = self.state["groups"].pop(key)
-            if key == into:
-                groups.discard(self.question, key)
+        @rule(who=actor, number=pick)
+        def withdraw(self, who, number):
+            [index], [student] = self.named([number])
+            if student in self.model.of("own"):
+                edit = {("own", student): None}
             else:
-                groups.merge(self.question, key, into)
-                self.state["groups"][into][1].update(members)
-            self.did()
+                edit = {("mark", one): None for one in (student, *self.model.equals(student))}
+            if ("mark", ANCHOR) not in edit:
+                marks.withdraw(self.question(who), index)
+                self.did(who, edit)
 
-        @precondition(lambda self: self.state["groups"])
-        @rule(which=pick)
-        def split(self, which):
-            text, members = self.state["groups"][key := self.group(which)]
-            if len(members) > 1:
-                members.remove(who := min(members))
-                index = [row["id"] for row in self.rows].index(who)
-                self.state["groups"][groups.split(self.question, key, [index])] = text, {who}
-                self.did()
+        @rule(who=actor, number=pick)
+        def comment(self, who, number):
+            ([index], [student]), text = self.named([number]), next(self.texts)
+            feedback.comment(self.question(who), index, text)
+            self.did(who, {("comment", student): text})
 
-        @rule(redo=st.booleans())
-        def undo_or_redo(self, redo):
-            source, target = (self.future, self.past) if redo else (self.past, self.future)
-            if source:
-                step = history.latest(self.session)[redo]
-                (history.redo if redo else history.undo)(self.session, step.number)
-                target.append(self.state)
-                self.state = source.pop()
-                self.before, self.revision = deepcopy(self.state), self.session.revision()
+        @rule(who=actor, numbers=picks)
+        def keep(self, who, numbers):
+            (indexes, students), text = self.named(numbers), next(self.texts)
+            key = groups.keep(self.question(who), indexes, "", text)
+            self.did(who, {("group", key): (text, frozenset(students))})
 
-        def scores(self):
-            answers = grade(self.question).grades.answers
-            return {row["id"]: a.score for row, a in zip(self.rows, answers, strict=True)}
+        @precondition(lambda self: self.model.of("group"))
+        @rule(
+            who=actor,
+            action=st.sampled_from(["accept", "refuse", "move"]),
+            which=pick,
+            numbers=picks,
+        )
+        def edit(self, who, action, which, numbers):
+            (key, text, members), (indexes, students) = self.group(which), self.named(numbers)
+            getattr(groups, action)(self.question(who), key, indexes)
+            left = self.model.of("group").items() if action == "move" else ()
+            edit = {("group", other): (words, own - set(students)) for other, (words, own) in left}
+            members = members - set(students) if action == "refuse" else members | set(students)
+            self.did(who, edit | {("group", key): (text, members)})
+
+        @precondition(lambda self: self.model.of("group"))
+        @rule(who=actor, which=pick, other=pick)
+        def merge_or_discard(self, who, which, other):
+            (key, _, members), (into, text, theirs) = self.group(which), self.group(other)
+            if key == into:
+                groups.discard(self.question(who), key)
+            else:
+                groups.merge(self.question(who), key, into)
+            self.did(who, {("group", into): (text, theirs | members), ("group", key): None})
+
+        @rule(who=actor, redo=st.booleans())
+        def undo_or_redo(self, who, redo):
+            session = self.sessions[who]
+            if step := history.latest(session)[redo]:
+                (history.redo if redo else history.undo)(session, step.number)
+                owner, edit = self.model.edits[step.number]
+                assert owner == who
+                self.model.edits[session.revision()] = (
+                    who,
+                    {p: self.model.cells.get(p) for p in edit},
+                )
+                self.model.cells |= edit
+
+        @rule(who=actor, everyone=st.booleans())
+        def release(self, who, everyone):
+            with suppress(Refusal):
+                releases.release(self.sessions[who], everyone)
+                self.model.edits[self.sessions[who].revision()] = who, {}
+
+        @rule(who=actor, changes_only=st.booleans(), everyone=st.booleans())
+        def export(self, who, changes_only, everyone):
+            session, path = self.sessions[who], self.path.with_name("book.csv")
+            wishes = {"changes_only": changes_only, "include_unreviewed": everyone}
+            try:
+                gradebooks.write(
+                    session, path, "moodle", item="Quiz", overwrite=True, release=True, **wishes
+                )
+            except Refusal as refusal:
+                if refusal.code not in ("nothing_changed", "nobody_ready"):
+                    raise
+                self.release(who, everyone)
+            else:
+                for row in read_csv(path):
+                    _, was = self.lms.get(row["ID number"], (0, set()))
+                    words = (
+                        set(re.findall(r"Text \d+\.", row["Feedback"]))
+                        if "Feedback" in row
+                        else was
+                    )
+                    self.lms[row["ID number"]] = float(row["Quiz"]), words
+            step = history.latest(session)[0]
+            if step and step.code == "did_release":  # one that no gradebook has followed
+                self.model.edits[step.number] = who, {}
+            results, ready = self.results(), releases.ready(exam.standing(session), everyone)
+            assert {s.id: self.lms.get(s.id) for s in ready} == {s.id: results[s.id] for s in ready}
+
+        def results(self):
+            answers = grade(self.question("A")).grades.answers
+            return {
+                row["id"]: (answer.score, set(answer.feedback.split("\n\n")) - {""})
+                for row, answer in zip(self.rows, answers, strict=True)
+            }
 
         @invariant()
         def each_student_has_what_the_model_says(self):
-            state, given = self.state, self.state["marks"] | self.state["alone"]
-            for row, answer in zip(self.rows, grade(self.question).grades.answers, strict=True):
-                who = row["id"]
-                texts = {text for text, members in state["groups"].values() if who in members}
-                texts |= {state["comments"].get(who, "")}
-                assert {*answer.feedback.split("\n\n"), ""} == {*texts, ""}
-                assert answer.comment == state["comments"].get(who, "")
-                assert (answer.score if answer.source == "teacher" else None) == given.get(who)
-            kept = {
-                group.id: (group.feedback, {self.rows[index]["id"] for index in group.members})
-                for group in groups.kept(self.question)
-            }
-            assert kept == state["groups"]
+            model, results = self.model, self.results()
+            given = model.of("mark") | model.of("own")
+            for who in "AB":
+                found = self.question(who).marks().items()
+                assert {self.rows[index]["id"]: mark.score for index, mark in found} == given
+            for student, (score, texts) in results.items():
+                shared = {
+                    text for text, members in model.of("group").values() if student in members
+                }
+                assert texts == shared | set(filter(None, [model.of("comment").get(student)]))
+                assert score == given.get(student, score)
 
-    run_state_machine_as_test(Teacher, settings=settings(max_examples=8, stateful_step_count=25))
+        def teardown(self):
+            self.export("B", changes_only=True, everyone=True)
+            now = exam.standing(self.sessions["A"])
+            assert (self.lms, releases.coming(now, now.students)) == (self.results(), [])
+
+    run_state_machine_as_test(
+        Marking, settings=settings(max_examples=8, stateful_step_count=30, phases=[Phase.generate])
+    )

@@ -2,9 +2,10 @@ import pytest
 
 from eshkol_marking.files.reader import read_class
 from eshkol_marking.files.records import ReadOptions
-from eshkol_marking.session import downloads, earlier, feedback, groups, inheriting, marks, scheme
+from eshkol_marking.session import downloads, earlier, groups, inheriting, marks, scheme
 from eshkol_marking.session.grading import grade
 from eshkol_marking.session.question import Earlier
+from marking.helpers import feedback_of
 from samples import ENGLISH, HEBREW, read_csv, write_csv
 
 ROWS = [row | {"mark": ""} for row in read_csv(ENGLISH)]
@@ -25,7 +26,7 @@ def last_year(open_file, tmp_path):
 
 def test_a_new_class_starts_from_last_years_marks_and_feedback(last_year, open_file, tmp_path):
     appealed = ROWS[last_year.questions[0].search("closer")[0]]
-    rows, saved = [*ROWS[60:], appealed], last_year.store.path.read_bytes()
+    rows, saved = [*ROWS[60:], appealed], last_year.marks_file.read_bytes()
     session = earlier.start_from(open_file(write_csv(tmp_path / "new.csv", rows)), last_year.source)
     [question] = session.questions
     scores = [answer.score for answer in grade(question).grades.answers]
@@ -38,9 +39,9 @@ def test_a_new_class_starts_from_last_years_marks_and_feedback(last_year, open_f
     assert (group.members, len(rows) - 1 in group.proposed) == ([], True)
     assert not any(answer.feedback for answer in grade(question).grades.answers)
     groups.accept(question, group.id, [len(rows) - 1])
-    assert feedback.of(question, len(rows) - 1) == "Think of Australia."
-    assert earlier.remembered(session.store).samefile(last_year.source.path)
-    assert last_year.store.path.read_bytes() == saved
+    assert feedback_of(question, len(rows) - 1) == "Think of Australia."
+    assert earlier.remembered(session.record.store).samefile(last_year.source.path)
+    assert last_year.marks_file.read_bytes() == saved
 
     groups.discard(question, group.id)
     assert groups.kept(earlier.start_from(session, last_year.source).questions[0]) == []

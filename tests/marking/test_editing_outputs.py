@@ -8,6 +8,7 @@ from eshkol_marking.files.records import FileError
 from eshkol_marking.session import marks, scheme, spot
 from eshkol_marking.session.exporting import write_output
 from eshkol_marking.session.grading import grade
+from marking.helpers import feedback_of
 from samples import ENGLISH, read_csv, write_csv
 
 
@@ -46,20 +47,21 @@ def test_an_untouched_output_changes_nothing(graded, open_question):
 
 
 def test_a_mark_changed_with_its_score_and_feedback_cleared(graded, open_question):
-    mark = open_question(graded[1](mark_1="2", score_1="2", feedback_1="")).marks()[1]
-    assert (mark.score, mark.feedback) == (2, "")
+    question = open_question(graded[1](mark_1="2", score_1="2", feedback_1=""))
+    assert (question.marks()[1].score, question.work().comments) == (2, {})
 
 
 def test_the_same_feedback_can_be_typed_on_several_rows(graded, open_question):
-    given = open_question(graded[1](feedback_3="Look again.", feedback_6="Look again.")).marks()
-    assert given[3].feedback == given[6].feedback == "Look again."
+    question = open_question(graded[1](feedback_3="Look again.", feedback_6="Look again."))
+    comments = question.by_index(question.work().comments)
+    assert comments == {1: "And the sunlight?", 3: "Look again.", 6: "Look again."}
 
 
 def test_words_added_to_a_long_comment_do_not_take_its_place(graded, open_question):
     question, write = graded
     marks.give(question, 3, 0, comment="See me.\n\nBring the book.")
-    work = open_question(write(feedback_3="See me.\n\nBring the book.\n\nLook again.")).work()
-    assert list(work.comments.values()) == ["See me.\n\nBring the book."]
+    text = "See me.\n\nBring the book.\n\nLook again."
+    assert feedback_of(open_question(write(feedback_3=text)), 3) == text
 
 
 def test_edited_feedback_is_not_overwritten(graded):

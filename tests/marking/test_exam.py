@@ -10,15 +10,17 @@ from eshkol_marking.session import (
     downloads,
     exam,
     feedback,
+    gradebooks,
     history,
     marks,
     queue,
     releases,
     scheme,
 )
-from eshkol_marking.session.exporting import known_item, maximum, write_gradebook, write_output
+from eshkol_marking.session.exporting import maximum, write_output
 from eshkol_marking.session.grading import grade
 from eshkol_marking.wording import Refusal
+from marking.helpers import book, coming, listed, revised
 from samples import ROOT, read_csv, write_csv
 
 ROWS = [row | {"mark": ""} for row in read_csv(ROOT / "examples" / "exam.csv")]
@@ -54,12 +56,6 @@ def scores(session):
     }
 
 
-def book(session, **options):
-    path = session.source.path.with_name("book.csv")
-    write_gradebook(session, path, "moodle", overwrite=True, **options)
-    return {row["ID number"]: float(list(row.values())[1]) for row in read_csv(path)}
-
-
 def test_the_queue_settles_everyone_and_totals_are_sums(session):
     assert exam.left(session) == 0
     assert sum(len(question.marks()) for question in session.questions) < len(ON_TIME)
@@ -91,8 +87,7 @@ def test_after_a_release_an_appeal_and_late_answers_move_nobody_else(session):
     index = next(i for i, a in enumerate(grade(question).grades.answers) if a.source == "predicted")
     who, raised = question.rows[index].id, (before[question.name, question.rows[index].id] + 1) % 3
     marks.give(question, index, raised, alone=True)
-    [change] = releases.changes(session, releases.coming(session))
-    assert (change.index, change.after.score) == (index, raised)
+    assert revised(coming(session)) == [(who, before[question.name, who], raised)]
 
     late = read_class(write_csv(session.source.path.with_name("responses (1).csv"), ROWS))
     session, news = downloads.take(session, late)
@@ -103,14 +98,14 @@ def test_after_a_release_an_appeal_and_late_answers_move_nobody_else(session):
     assert {key: scores(session)[key] for key in before} == before | {(question.name, who): raised}
     assert set(book(session, changes_only=True)) == {who, "s37", "s38", "s39", "s40"}
     assert set(book(session, changes_only=True)) == {who, "s37", "s38", "s39", "s40"}
-    assert [release.number for release in releases.listed(session)] == [1, 2]
+    assert [release.number for release in listed(session)] == [1, 2]
     assert {
         k: v for k, v in book(session).items() if k in first and k != who
     }.items() <= first.items()
-    [given, *_] = releases.listed(session)[0].questions.values()
-    assert given.version
-    assert given.model.name
-    assert "predicted" in {answer.source for answer in given.answers.values()}
+    work = question.work()
+    assert work.grader.version
+    assert work.grader.model.name
+    assert "predicted" in {answer.source for answer in work.held.values()}
 
 
 def test_she_chooses_among_the_released_scores_that_later_marks_speak_against(open_file, small):
@@ -126,14 +121,12 @@ def test_she_chooses_among_the_released_scores_that_later_marks_speak_against(op
     assert releases.doubted(question) == []
     assert [answer.score for answer in grade(question).grades.answers[1:4]] == [1, 1, 0]
     assert 2 not in question.marks()
-    assert [change.index for change in releases.changes(session, releases.release(session))] == [
-        1,
-        2,
-    ]
+    releases.release(session)
+    assert revised(listed(session)[-1].changes) == [("s1", 0, 1), ("s2", 0, 1)]
     with pytest.raises(Refusal, match="nothing to release"):
         releases.release(session)
-    history.undo(session, history.steps(session)[0].number)
-    assert len(releases.listed(session)) == 1
+    history.undo(session, history.latest(session)[0].number)
+    assert len(listed(session)) == 1
 
     scheme.set_scale(question, "0-100", "proportion")
     assert [answer.score for answer in grade(question).grades.answers[:4]] == [100, 50, 50, 0]
@@ -149,7 +142,7 @@ def test_an_answer_that_changes_after_its_release_needs_her_and_is_a_change(sess
     assert (task.index, task.reasons) == (0, ["rewritten"])
     assert "s01" not in book(session)
     marks.give(question, 0, 2)
-    [change] = releases.changes(session, releases.coming(session))
+    [change] = [change for change in coming(session) if change.question]
     assert (change.before.score, change.after.score, change.is_rewritten) == (was, 2, True)
 
 
@@ -168,8 +161,7 @@ def test_released_equal_answers_take_a_mark_when_she_says_so(open_file, small):
         marks.give(question, index, score)
     releases.release(session, include_unreviewed=True)
     marks.give(question, 1, 1, alone=False)
-    changes = releases.changes(session, releases.coming(session))
-    assert [(change.index, change.after.score) for change in changes] == [(1, 1), (2, 1), (3, 1)]
+    assert revised(coming(session)) == [("s1", 0, 1), ("s2", 0, 1), ("s3", 0, 1)]
 
 
 def test_released_scores_follow_a_new_scale_and_are_not_graded_afresh(session):
@@ -180,21 +172,18 @@ def test_released_scores_follow_a_new_scale_and_are_not_graded_afresh(session):
         return {key: times * score for key, score in given.items() if key[0] == question.name}
 
     scheme.set_scale(question, "0,0.5,1,1.5,2")
-    assert (own(scores(session)), releases.coming(session)) == (own(before), None)
+    assert (own(scores(session)), coming(session)) == (own(before), [])
     scheme.set_scale(question, "0-10", "proportion")
     scheme.set_scale(question, "0-12", "same")
     assert own(scores(session)) == own(before, 5)
     assert all(answer.released for answer in grade(question).grades.answers)
-    changes = releases.changes(session, releases.release(session))
-    assert {(c.before.score, c.after.score) for c in changes} == {(1, 5), (2, 10)}
-    assert (own(scores(session)), releases.coming(session)) == (own(before, 5), None)
+    releases.release(session, include_unreviewed=True)
+    changes = revised(listed(session)[-1].changes)
+    assert {change[1:] for change in changes} == {(1, 5), (2, 10)}
+    assert (own(scores(session)), coming(session)) == (own(before, 5), [])
 
     exam.configure(session, weights={question.name: 2})
-    made = releases.coming(session)
-    assert (releases.changes(session, made), len(releases.moved_totals(session, made))) == (
-        [],
-        len(changes),
-    )
+    assert [change.question for change in coming(session)] == [None] * len(changes)
 
 
 def test_released_items_follow_their_new_names_and_points(open_file, small):
@@ -234,19 +223,21 @@ def test_marking_late_answers_together_reaches_nobody_who_has_a_result(session):
 
 
 def test_the_changes_reach_the_same_column_even_from_a_release_that_no_gradebook_took(session):
-    book(session, release=True, default_item="בוחן")
+    book(session, release=True, language="he")
+    title = gradebooks.title(session, exam.standing(session))
+    assert "מתוך" in title
     question = session.questions[0]
     feedback.comment(question, 0, "Appeal heard.")
     releases.release(session)
     feedback.comment(question, 1, "Appeal heard.")
     for _ in range(2):
         assert set(book(session, changes_only=True)) == {"s01", "s02"}
-    assert "בוחן" in read_csv(session.source.path.with_name("book.csv"))[0]
+    assert title in read_csv(session.source.path.with_name("book.csv"))[0]
     feedback.comment(question, 0, "")
     assert set(book(session, changes_only=True)) == {"s01"}
     assert read_csv(session.source.path.with_name("book.csv"))[0]["Feedback"] == ""
     scheme.set_scale(question, "0-10", "proportion")
-    assert known_item(session) == ""
+    assert gradebooks.title(session, exam.standing(session), "he") != title
 
 
 def test_a_question_that_the_lms_graded_is_counted_or_left_out(open_file, tmp_path):
@@ -272,17 +263,17 @@ def test_a_question_that_the_lms_graded_is_counted_or_left_out(open_file, tmp_pa
 def test_a_failed_export_releases_nothing(session):
     (path := session.source.path.with_name("book.csv")).write_text("her own")
     with pytest.raises(Refusal):
-        write_gradebook(session, path, "moodle", release=True)
-    assert releases.listed(session) == []
+        gradebooks.write(session, path, "moodle", release=True)
+    assert listed(session) == []
 
 
 def test_a_new_download_is_recognised_and_another_class_is_not(session, open_file):
     again = read_class(write_csv(session.source.path.with_name("responses (1).csv"), ROWS))
-    assert downloads.earlier_work(again) == session.store.path != downloads.marks_file(again)
-    downloads.carry_on(again, session.store.path)
+    assert downloads.earlier_work(again) == session.marks_file != downloads.marks_file(again)
+    downloads.carry_on(again, session.marks_file)
     assert (downloads.earlier_work(again), downloads.marks_file(again)) == (
         None,
-        session.store.path,
+        session.marks_file,
     )
     assert [notice.code for notice in open_file(session.source.path).notices] == ["later_download"]
     assert open_file(again.path).notices == []
@@ -298,8 +289,8 @@ def test_an_output_finds_a_marks_file_kept_elsewhere_or_says_so(open_file, small
     session = open_file(small, marks_file=tmp_path / "work" / "mine.json", scale=[0.0, 1.0])
     marks.give(session.questions[0], 0, 1)
     write_output(session, tmp_path / "out.csv")
-    assert open_file(tmp_path / "out.csv").store.path.samefile(session.store.path)
-    session.store.path.unlink()
+    assert open_file(tmp_path / "out.csv").marks_file.samefile(session.marks_file)
+    session.marks_file.unlink()
     assert [notice.code for notice in open_file(tmp_path / "out.csv").notices] == [
         "marks_file_missing"
     ]

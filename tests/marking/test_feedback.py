@@ -8,6 +8,7 @@ from eshkol_marking.session import exam, feedback, groups, marks, queue, spot, s
 from eshkol_marking.session.alike import differences
 from eshkol_marking.session.exporting import write_output
 from eshkol_marking.session.grading import grade
+from marking.helpers import feedback_of
 from samples import read_csv, write_csv
 
 SCALE = [0.0, 1.0, 2.0]
@@ -47,7 +48,9 @@ def test_an_appeal_changes_one_student(marked, index):
     [question] = marked.questions
     before = [(a.score, a.feedback) for a in grade(question).grades.answers]
     [found] = students.find(marked, f"pupil {chr(97 + index)} s{index}")
-    marks.give(*found.answers[0], 2, alone=True, comment="Appeal accepted.")
+    marks.give(
+        question, question.index_of(found.rows["1"]), 2, alone=True, comment="Appeal accepted."
+    )
     after = [(a.score, a.feedback) for a in grade(question).grades.answers]
     assert [i for i, pair in enumerate(after) if pair != before[i]] == [index]
     assert "alone" in str(students.reason(question, index))
@@ -66,7 +69,7 @@ def test_a_conflict_is_asked_once(open_file, tmp_path):
         assert (task.why, task.rivals) == ("conflict", [0, 1])
         settle(question, task)
         assert exam.next_up(session) == []
-        question.store.path.unlink()
+        session.marks_file.unlink()
 
 
 def test_the_four_kinds_join_in_a_fixed_order(open_file, small):
@@ -79,8 +82,8 @@ def test_the_four_kinds_join_in_a_fixed_order(open_file, small):
     feedback.set_item(question, "light", "Item.")
     groups.keep(question, [4], feedback="Group.")
     feedback.comment(question, 4, "Comment.")
-    assert feedback.of(question, 4).split() == ["Comment.", "Group.", "Item.", "Profile."]
-    assert feedback.of(question, 1) == "Item."
+    assert feedback_of(question, 4).split() == ["Comment.", "Group.", "Item.", "Profile."]
+    assert feedback_of(question, 1) == "Item."
 
 
 @pytest.mark.parametrize(

@@ -1,11 +1,8 @@
 import pytest
 
 from eshkol_marking.session import exam, feedback, groups, history, marks, scheme
-from eshkol_marking.wording import Refusal, word
-
-
-def refused(code):
-    return pytest.raises(Refusal, check=lambda error: error.code == code)
+from eshkol_marking.wording import word
+from marking.helpers import refused
 
 
 def test_undo_says_what_it_undoes_and_outlasts_a_restart_and_a_change_of_points(open_file, small):
@@ -33,25 +30,25 @@ def test_undo_says_what_it_undoes_and_outlasts_a_restart_and_a_change_of_points(
 
 
 def test_only_the_step_that_was_shown_is_undone(open_file, small):
-    [question] = open_file(small, scale=[0.0, 1.0]).questions
+    [question] = (session := open_file(small, scale=[0.0, 1.0])).questions
     marks.give(question, 0, 1)
-    shown, _ = history.steps(question)
-    marks.give(question, 4, 0)
+    shown, _ = history.latest(session)
+    marks.give(question, 0, 0)
     with refused("history_moved"):
-        history.undo(question, shown.number)
-    latest, _ = history.steps(question)
-    history.undo(question, latest.number)
+        history.undo(session, shown.number)
+    latest, _ = history.latest(session)
+    history.undo(session, latest.number)
     with refused("history_moved"):  # a doubled click
-        history.undo(question, latest.number)
-    assert list(question.marks()) == [0]
+        history.undo(session, latest.number)
+    assert question.marks()[0].score == 1
 
 
 def test_an_undone_withdrawal_keeps_the_order_of_marking(open_file, small):
-    [question] = open_file(small, scale=[0.0, 1.0]).questions
+    [question] = (session := open_file(small, scale=[0.0, 1.0])).questions
     for index in (4, 0, 7):
         marks.give(question, index, 1)
     marks.withdraw(question, 4)
-    history.undo(question, history.steps(question)[0].number)
+    history.undo(session, history.latest(session)[0].number)
     assert list(question.marks()) == [4, 0, 7]
 
 
@@ -72,17 +69,20 @@ def test_work_that_was_not_seen_is_not_overwritten(open_file, small, first, seco
     group = groups.keep(session.questions[0], [1, 2])
     one, other = (open_file(small).questions[0].seen(session.revision(), tab) for tab in "AB")
     first(one, group)
-    saved = session.store.path.read_bytes()
+    saved = session.marks_file.read_bytes()
     with refused("changed_elsewhere"):
         second(other, group)
-    assert session.store.path.read_bytes() == saved
+    assert session.marks_file.read_bytes() == saved
     second(other.seen(session.revision(), "B"), group)
-    assert session.store.path.read_bytes() != saved
+    assert session.marks_file.read_bytes() != saved
 
 
 def test_two_markers_work_side_by_side_and_each_may_change_her_own(open_file, small):
     session = open_file(small, scale=[0.0, 1.0])
-    one, other = (open_file(small, scale=[0.0, 1.0]).questions[0].seen(0, tab) for tab in "AB")
+    opened = [open_file(small, scale=[0.0, 1.0]) for _ in "AB"]
+    one, other = (
+        s.questions[0].seen(s.revision(), tab) for s, tab in zip(opened, "AB", strict=True)
+    )
     marks.give(one, 0, 1)
     marks.give(other, 4, 1)
     marks.give(one, 0, 0)

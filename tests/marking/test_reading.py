@@ -36,7 +36,7 @@ def stub(endpoint):
 
 
 def read(question, again=False):
-    job = reading.Reading([question], again)
+    job = reading.ReaderRun([question], again)
     job.start()
     job.wait()
     return job
@@ -68,7 +68,7 @@ def test_a_stopped_reading_is_resumed_and_a_failure_is_tried_again(
     open_file, small, endpoint, stub
 ):
     [question] = open_file(small, using=endpoint[1], **SETUP).questions
-    job = reading.Reading([question])
+    job = reading.ReaderRun([question])
     stub.replies[question.rows[0].answer] = lambda _: job.stop() or {"score": 2}
     job.start()
     job.wait()

@@ -5,6 +5,7 @@ from eshkol_marking.session.exporting import write_output
 from eshkol_marking.session.grading import grade
 from eshkol_marking.session.scales import parse_scale
 from eshkol_marking.wording import Refusal
+from marking.helpers import feedback_of
 from samples import read_csv, write_csv
 
 
@@ -82,9 +83,9 @@ def test_items_are_renamed_reweighed_and_removed(ticked):
     feedback.set_item(ticked, "tilt", "Think of the axis.")
     scheme.set_rubric(ticked, [("light", 1), ("axis", 2)], {"tilt": "axis"})
     assert scores(ticked) == [3, 0, 2]
-    assert feedback.of(ticked, 2) == "Think of the axis."
+    assert feedback_of(ticked, 2) == "Think of the axis."
     scheme.set_rubric(ticked, [("light", 1)])
-    assert (scores(ticked), feedback.of(ticked, 2)) == ([1, 0, 0], "")
+    assert (scores(ticked), feedback_of(ticked, 2)) == ([1, 0, 0], "")
 
 
 def test_a_slip_in_the_rubric_at_opening_loses_no_ticks(ticked, open_file, small):

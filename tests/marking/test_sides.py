@@ -4,8 +4,8 @@ import pytest
 
 from eshkol_marking.files.records import ReadOptions
 from eshkol_marking.reports import write_feedback
-from eshkol_marking.session import exam, feedback, marks, releases
-from eshkol_marking.session.exporting import write_gradebook, write_output
+from eshkol_marking.session import exam, feedback, gradebooks, marks, releases
+from eshkol_marking.session.exporting import write_output
 from eshkol_marking.session.grading import grade
 from eshkol_marking.wording import Refusal, word
 from samples import ROOT, read_csv, write_csv
@@ -34,7 +34,7 @@ def test_only_the_band_is_returned_until_she_asks_for_totals(open_file, tmp_path
     assert "wrong side" in word(exam.risk(now))
     assert "בצד הלא נכון" in word(exam.risk(now), "he")
 
-    bands = write_gradebook(session, tmp_path / "bands.csv", "moodle", release=True)
+    bands = gradebooks.write(session, tmp_path / "bands.csv", "moodle", release=True)
     rows = {row["ID number"]: row for row in read_csv(tmp_path / "bands.csv")}
     for student in now.students:
         row, total = rows[student.id], now.results.totals[student.key]
@@ -54,8 +54,8 @@ def test_only_the_band_is_returned_until_she_asks_for_totals(open_file, tmp_path
     exam.configure(session, sides_only=False)
     now = exam.standing(session)
     assert exam.next_up(session)
-    assert any(releases.held(now, student) for student in now.students)
+    assert any(releases.held_back(now, student) for student in now.students)
     finish(session)
     with pytest.raises(Refusal, match="is taken"):
-        write_gradebook(session, tmp_path / "totals.csv", "moodle", item=bands.title)
-    assert write_gradebook(session, tmp_path / "totals.csv", "moodle").title != bands.title
+        gradebooks.write(session, tmp_path / "totals.csv", "moodle", item=bands.title)
+    assert gradebooks.write(session, tmp_path / "totals.csv", "moodle").title != bands.title

@@ -19,9 +19,12 @@ def fields(text):
 
 def test_every_code_is_worded_in_both_languages():
     source = "".join(
-        p.read_text("utf-8") for f in ("session", "store") for p in (PACKAGE / f).glob("*.py")
+        p.read_text("utf-8") for f in ("session", "record") for p in (PACKAGE / f).glob("*.py")
     )
-    assert set(re.findall(r'(?:Refusal|Notice|\.act)\(\s*"(\w+)"', source)) - set(ENGLISH) == set()
+    assert (
+        set(re.findall(r'(?:Refusal|Notice|(?<!record)\.act)\(\s*"(\w+)"', source)) - set(ENGLISH)
+        == set()
+    )
     assert set(HEBREW) == set(ENGLISH)
     for code, text in HEBREW.items():
         assert fields(text) <= fields(ENGLISH[code]), code

@@ -9,6 +9,9 @@ import time
 from importlib.resources import files
 from urllib.parse import urlsplit
 
+from eshkol_marking.record.file_store import FileStore
+from eshkol_marking.record.record import Record
+from eshkol_marking.record.scopes import QuestionWork, id_in
 from samples import read_csv
 from servers import ESHKOL
 
@@ -108,13 +111,13 @@ class Review:
 
     def saved(self):
         """The first question's work, straight from the disk."""
-        return next(iter(json.loads(self.marks_file.read_text("utf-8"))["questions"].values()))
+        return next(iter(Record(FileStore(self.marks_file)).read().questions.values()))
 
     def marks(self):
         """From the file's ids to the scores on disk, in the order of marking."""
-        marks = self.saved().get("marks", {}) if self.marks_file.exists() else {}
-        ordered = sorted(marks.items(), key=lambda pair: pair[1].get("order", 0))
-        return {answer.partition(":")[2]: mark["score"] for answer, mark in ordered}
+        work = self.saved() if self.marks_file.exists() else QuestionWork()
+        ordered = sorted((work.marks | work.own_marks).items(), key=lambda pair: pair[1].order)
+        return {id_in(answer): mark.score for answer, mark in ordered}
 
     def output(self):
         """The rows of a fresh export."""

@@ -57,6 +57,8 @@ def test_a_groups_feedback_outlasts_marks_an_appeal_edits_and_late_answers(start
         open_student(page, appellant)
         page.keyboard.type("2f")
         saved(page, lambda: page.keyboard.type("Appeal accepted.\n"))
+        expect(page.locator("#still-fits")).to_be_visible()
+        page.keyboard.press("Escape")
         expect(page.locator("article .feedback")).to_have_text(f"Appeal accepted.\n\n{ADVICE}")
         assert (review.readers("Appeal"), review.readers(ADVICE)) == ({appellant}, members)
         assert before[appellant]["score"] != "2"

@@ -8,9 +8,9 @@ from playwright.sync_api import expect
 from eshkol import InputError
 from eshkol_marking.files.reader import read_class
 from eshkol_marking.files.records import ReadOptions
+from eshkol_marking.record.file_store import FileStore
 from eshkol_marking.session.question import Setup
 from eshkol_marking.session.session import Session
-from eshkol_marking.store.store import Store
 from eshkol_web import server
 from eshkol_web.classes import Opener
 from review.running import settled
@@ -79,7 +79,9 @@ def test_the_page_opens_before_the_model_has_come_and_shows_its_progress(visit, 
         raise InputError("the end")
 
     def serve():
-        session = Session(read_class(unmarked), Store(unmarked.with_name("marks.json")), Setup())
+        session = Session(
+            read_class(unmarked), FileStore(unmarked.with_name("marks.json")), Setup()
+        )
         opener = Opener(ReadOptions(), None, connect)
         with server.listen("127.0.0.1:0") as listener:
             server.serve(listener, session, opener, browser=False, announce=links.put)

@@ -99,7 +99,7 @@ def test_a_first_version_marks_file_opens_with_every_entry(start, visit, tmp_pat
         marks = [(mark["index"], mark["score"]) for mark in by_scale["marks"]]
         assert marks == [(0, 1), (1, 0), (2, 0.5), (7, 0), (12, 0.5), (13, 0)]
         kept = {group["feedback"]: group for group in review.call("grades", question=0)["kept"]}
-        assert 0 in kept["Well put."]["members"]
+        assert by_scale["comments"] == [[0, "Well put."]]
         named = kept["Why do hemispheres differ?"]
         assert named["name"] == "Distance"
         assert {1, 9} <= set(named["members"])

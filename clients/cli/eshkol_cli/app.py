@@ -3,7 +3,7 @@
 import typer
 
 from eshkol import EshkolError
-from eshkol_cli.commands import audit, grade, group, housekeeping, review, simulate
+from eshkol_cli.commands import audit, forget, grade, group, housekeeping, review, simulate
 from eshkol_cli.console import accept_any_text, complain, worded
 from eshkol_cli.flags import expand
 
@@ -17,6 +17,7 @@ app = typer.Typer(
 for command in (
     grade.grade,
     review.review,
+    forget.forget,
     group.group,
     audit.audit,
     simulate.simulate,

@@ -30,7 +30,7 @@ Seed = Annotated[int, Option(min=0, max=2**32 - 1, help="Fixes every random choi
 
 
 @dataclass(frozen=True)
-class Reading:
+class FileFlags:
     """The fields of `ReadOptions`."""
 
     questions: Annotated[
@@ -40,9 +40,7 @@ class Reading:
     answer_column: Annotated[str | None, Option(help="A header, or a number from 1.")] = None
     id_column: Annotated[str | None, Option(help="A header, or a number from 1.")] = None
     question_column: Annotated[str | None, Option(help="A header, or a number from 1.")] = None
-    mark_column: Annotated[
-        str | None, Option("--mark-column", "--score-column", help="A header, or a number from 1.")
-    ] = None
+    mark_column: Annotated[str | None, Option(help="A header, or a number from 1.")] = None
     opinion_column: Annotated[
         str | None, Option(help="A model's scores, to weigh against your marks.")
     ] = None

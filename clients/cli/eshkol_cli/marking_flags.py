@@ -17,7 +17,6 @@ from eshkol_marking.session import downloads, earlier, exam, scales
 from eshkol_marking.session.acting import typed
 from eshkol_marking.session.question import Setup
 from eshkol_marking.session.session import Session
-from eshkol_marking.store.store import Store
 from eshkol_marking.wording import Notice, Refusal
 
 _SAME_NOTICES = 8
@@ -67,17 +66,17 @@ class Marking:
         self,
         source: ClassFile,
         plan: Plan,
-        profile_count: int = 5,
+        profile_count: int = 8,
         guide: str = "",
         asks: bool = False,
     ) -> Session:
         """Import the file's marks, and report conflicts. If it `asks`, she settles any doubt."""
         store, setup = (
-            Store(self._marks_file(source, asks)),
+            downloads.store_for(source, self._marks_file(source, asks)),
             self._setup(plan, profile_count, guide),
         )
         if (path := self.earlier or earlier.remembered(store)) and (self.earlier or path.exists()):
-            setup = replace(setup, earlier=earlier.load(read(path, flags.Reading())))
+            setup = replace(setup, earlier=earlier.load(read(path, flags.FileFlags())))
         elif path:
             say(worded(Notice("earlier_missing", path=str(path))), "yellow")
         try:
@@ -86,7 +85,7 @@ class Marking:
             if not asks or refusal.code != "carry_needed":
                 raise
             session = Session(source, store, replace(setup, carry=asking.ask_carry(refusal)))
-        earlier.remember(session, create=False)
+        earlier.remember(session, may_wait=True)
         show_notices(session)
         return session
 
@@ -192,7 +191,7 @@ class Totalling:
                 weights={named(name): weight for name, weight in weights},
                 lms_counted={named(text): False for text in self.mark_here or ()}
                 | {named(text): True for text in self.lms_points or ()},
-                create=False,
+                may_wait=True,
             )
             exam.configure(
                 session,
@@ -200,7 +199,7 @@ class Totalling:
                 within=self.within if clears or self.within is not None else session.work().within,
                 read_failing=self.read_failing or (False if clears else None),
                 sides_only=bool(self.sides_only) if clears else self.sides_only,
-                create=False,
+                may_wait=True,
             )
         for notice in exam.notices(session):
             say(worded(notice), "yellow")

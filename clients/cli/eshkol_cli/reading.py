@@ -2,7 +2,7 @@
 
 from eshkol_cli.console import progress, say, tell, worded
 from eshkol_marking.session import exam
-from eshkol_marking.session.reading import Reading
+from eshkol_marking.session.reading import ReaderRun
 from eshkol_marking.session.session import Session
 
 
@@ -11,14 +11,14 @@ class Reader:
 
     def __init__(self, session: Session) -> None:
         self._session = session
-        self._reading: Reading | None = None
+        self._reading: ReaderRun | None = None
 
     def start(self, again: bool = False) -> None:
         if self._reading:
             self._reading.stop()
             self.finish()
         if self._session.has_reader and (questions := exam.to_mark(self._session)):
-            self._reading = Reading(questions, again)
+            self._reading = ReaderRun(questions, again)
             for question in questions:
                 if not question.work().levels():
                     say(

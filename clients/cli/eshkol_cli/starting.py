@@ -8,13 +8,13 @@ from typing import Any
 
 from eshkol import Client, InputError, Tls
 from eshkol_cli.console import downloading, progress, tell, worded
-from eshkol_cli.flags import Opinions, Reading, Servers
+from eshkol_cli.flags import FileFlags, Opinions, Servers
 from eshkol_marking.files.records import ClassFile, ReadOptions
 from eshkol_marking.session import downloads
 from eshkol_marking.session.connection import A, Connection, Progress, T, embed, side_by_side
 
 
-def read(path: Path, flags: Reading) -> ClassFile:
+def read(path: Path, flags: FileFlags) -> ClassFile:
     """Read a file, and say what was detected and what was set aside."""
     source = downloads.read(
         path, ReadOptions(**{**vars(flags), "questions": flags.questions or ()})

@@ -3,15 +3,15 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 
-from eshkol.results import Grades, Group, Interval, Notice, Profiles
+from eshkol.results import Grades, Group, Interval, Notice
 from eshkol_cli.console import say, shorten, table, worded
 from eshkol_marking.files.cells import counted
 from eshkol_marking.files.records import Row
-from eshkol_marking.session import exam, exporting, releases, spot
+from eshkol_marking.record.scopes import TARGET
+from eshkol_marking.session import exam, exporting, feedback, releases, spot
 from eshkol_marking.session.grading import grade, named
-from eshkol_marking.session.question import OpenQuestion, name_on
+from eshkol_marking.session.question import OpenQuestion
 from eshkol_marking.session.session import Session
-from eshkol_marking.store.record import TARGET
 
 _SOURCES = {
     "teacher": "marked by you",
@@ -34,7 +34,8 @@ _REASONS = {
     "above_marks": "rated far above what your marks suggest",
     "unsupported": "unlike any marked answer",
     "small_difference": "nearly copying a marked answer, with a difference that may matter",
-    "attachment": "with an attachment",
+    "attachment": "not shown whole in the download, so to be opened in the LMS",
+    "changed": "changed since it was released",
     "rewritten": "changed since it was marked or released",
 }
 _HELD = {"unscored": "no score yet", "needs_review": "needs review", "in_doubt": "in doubt"}
@@ -77,8 +78,8 @@ def show(session: Session, to_mark: Mapping[str, Sequence[int]]) -> None:
             say(f"No marks yet, so no scores. Flagged {flagged} to mark first.")
             continue
         show_grades(question, found.grades, now.sides_only)
-        if found.profiles:
-            show_profiles(found.profiles)
+        if profiles := feedback.profiles(question):
+            show_profiles(profiles[: session.setup.profile_count])
     if len(session.questions) > 1 or exam.has_aim(session):
         show_totals(session)
     if left := exam.left(session):
@@ -121,22 +122,16 @@ def _band(total: float, boundaries: Sequence[float]) -> str:
 
 
 def show_release(session: Session) -> None:
-    made = releases.listed(session)[-1]
-    changes = releases.changes(session, made)
-    moved = [change for change in changes if change.before]
-    say(f"Release {made.number}: {len(changes) - len(moved)} new results, {len(moved)} changed.")
-    if totals := releases.moved_totals(session, made):
-        say(f"{counted(len(totals), 'total')} changed.")
-    rows = {question.name: question.rows for question in session.questions}
-    for change in moved:
-        was, now = change.before, change.after
-        what = (
-            f"{was.score:g} to {now.score:g}" if was and was.score != now.score else "the feedback"
-        )
-        row = rows[change.question][change.index]
-        if was and change.is_rewritten:
+    made = releases.listed(exam.standing(session))[-1]
+    fresh, revised = releases.sorted_out(made.changes)
+    counts = f"{counted(fresh, 'new student')}, {counted(len(revised), 'change')}"
+    say(f"Release {made.number}: {counts}.")
+    for change, was, now in revised:
+        what = f"{was.score:g} to {now.score:g}" if was.score != now.score else "the feedback"
+        if change.is_rewritten:
             what = f"a new answer, {was.score:g} to {now.score:g}"
-        say(f"  Question {shorten(row.question, 40)}, {name_on(row)}: {what}")
+        where = f"Question {shorten(change.question, 40)}" if change.question else "Total"
+        say(f"  {where}, {change.student.name or change.student.id}: {what}")
 
 
 def show_grades(question: OpenQuestion, grades: Grades, sides_only: bool) -> None:
@@ -197,19 +192,16 @@ def show_notices(question: OpenQuestion, notices: Sequence[Notice]) -> None:
 def show_groups(rows: Sequence[Row], groups: Iterable[Group]) -> None:
     for group in groups:
         score = "" if group.score is None else f", score {group.score:g}"
-        name = f" ({group.name})" if group.name else ""
-        say(f"Group {group.label}{name}: {counted(group.size, 'answer')}{score}", "cyan")
+        say(f"Group {group.label}: {counted(group.size, 'answer')}{score}", "cyan")
         if group.phrases:
             say(f"  Phrases: {' | '.join(group.phrases)}", "dim")
         for index in group.typical[:2]:
             say(f"  - {shorten(rows[index].answer, 110)}")
 
 
-def show_profiles(profiles: Profiles) -> None:
-    table(
-        ["Profile", "Answers", "Mean score", "Mostly missing"],
-        [
-            [p.label + 1, p.size, f"{p.mean_score:.1f}", ", ".join(p.missed) or "nothing"]
-            for p in profiles.profiles
-        ],
-    )
+def show_profiles(profiles: Sequence[feedback.Profile]) -> None:
+    rows = [
+        [p.number, len(p.indexes), f"{p.score:g}", ", ".join(p.missed) or "nothing"]
+        for p in profiles
+    ]
+    table(["Profile", "Students", "Score", "Missing"], rows)

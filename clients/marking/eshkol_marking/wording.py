@@ -9,11 +9,14 @@ unless it is `{notes:sentences}`. `{name:named}` puts a name in brackets, if the
 """
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from string import Formatter
 from typing import Any, Protocol
+
+from babel import Locale
+from babel.numbers import format_decimal
 
 from eshkol_common.errors import EshkolError
 
@@ -64,6 +67,17 @@ def word(coded: Coded, language: str = "en", remedies: Path | None = None) -> st
     return _Filler(language, remedies).vformat(text, (), coded.fields)
 
 
+def plural(forms: Sequence[str], count: float, language: str) -> str:
+    """`forms` follow the language's own, such as one, two and other. The last serves the rest."""
+    rule = Locale.parse(language).plural_form
+    named: list[str] = [name for name in ("zero", "one", "two", "few", "many") if name in rule.tags]
+    return dict(zip(named, forms[:-1], strict=False)).get(rule(count), forms[-1])
+
+
+def number(value: float, language: str) -> str:
+    return format_decimal(value, locale=language)
+
+
 @cache
 def texts(folder: Path, language: str) -> dict[str, str]:
     lists = [json.loads(path.read_bytes()) for path in sorted(folder.glob(f"*.{language}.json"))]
@@ -75,8 +89,11 @@ class _Filler(Formatter):
         self._settings = language, remedies
 
     def format_field(self, value: Any, format_spec: str) -> str:
+        language = self._settings[0]
         if "|" in format_spec:
-            return format_spec.split("|")[bool(value != 1)].replace("#", f"{value:,.0f}")
+            return plural(format_spec.split("|"), value, language).replace(
+                "#", number(value, language)
+            )
         if isinstance(value, Notice | EshkolError):
             return word(value, *self._settings)
         if isinstance(value, list | tuple):
@@ -88,4 +105,6 @@ class _Filler(Formatter):
             return f" ({value})" if value else ""
         if format_spec == "quoted":
             return repr(value)
+        if format_spec == ",":
+            return number(value, language)
         return format(value, format_spec or ("g" if isinstance(value, float) else ""))

@@ -6,11 +6,12 @@ from typing import Any, Literal
 from urllib.parse import urlencode
 
 from eshkol_marking import reports
-from eshkol_marking.files.gradebook import LeftOut, Lms
+from eshkol_marking.files.gradebook import LMSES, LeftOut, Lms
 from eshkol_marking.session import (
     exam,
     exporting,
     feedback,
+    gradebooks,
     groups,
     history,
     marks,
@@ -25,7 +26,7 @@ from eshkol_web.views.state import state
 
 _FUNCTIONS: list[Callable[..., object]] = [
     *(marks.give, marks.give_many, marks.judge_items, marks.withdraw, marks.keep_differing),
-    *(feedback.comment, feedback.set_item, feedback.set_profile),
+    *(feedback.comment, feedback.set_item, feedback.set_profile, feedback.set_blank),
     *(groups.keep, groups.edit, groups.accept, groups.refuse),
     *(groups.move, groups.merge, groups.split, groups.discard),
     *(scheme.set_scale, scheme.set_rubric, scheme.set_target, reading.set_guide),
@@ -41,7 +42,7 @@ def act(call: Call, action: str, values: dict[str, Any], seen: int, tab: str) ->
     """`seen` is the revision that the tab showed, so that it replaces nothing newer."""
     if action not in _ACTIONS:
         raise Refusal("bad_request")
-    part = call.question if call.scope else call.session
+    part = call.question if call.scope and not action.startswith("history.") else call.session
     _ACTIONS[action](part.seen(seen, tab), **values)
     return {"state": state(call)}
 
@@ -64,16 +65,16 @@ def export(
         reports.write_report(path, session, call.language, overwrite=overwrite)
     elif format == "feedback":
         left_out = reports.write_feedback(path, session, call.language, **wishes)
-    elif format == "moodle" or format == "canvas" or format == "brightspace":
-        if format != "moodle":  # its import takes no comments
+    elif lms := next((lms for lms in LMSES if lms == format), None):
+        if lms in ("canvas", "brightspace"):  # its import takes no comments
             paths.append(exporting.default_path(session.source, "feedback"))
             reports.write_feedback(paths[-1], session, call.language, **wishes)
-        book = exporting.write_gradebook(
+        book = gradebooks.write(
             session,
             path,
-            format,
+            lms,
             item=item or None,
-            default_item=exporting.default_title(session, call.language),
+            language=call.language,
             release=True,
             changes_only=changes_only,
             **wishes,
@@ -102,6 +103,10 @@ def _offer(call: Call, path: Path) -> Data:
     return {"path": str(path.absolute()), "address": f"file?{urlencode({'name': path.name})}"}
 
 
+def forget(call: Call, key: str) -> None:
+    call.classes.forget(call.session, call.student(key))
+
+
 def plan_reading(call: Call, again: bool) -> object:
     plan = reading.plan(call.scope or exam.to_mark(call.session), again)
     return plan and call.word(plan)
@@ -109,7 +114,7 @@ def plan_reading(call: Call, again: bool) -> object:
 
 def start_reading(call: Call, again: bool) -> None:
     if not (call.classes.reading and call.classes.reading.running):
-        call.classes.reading = reading.Reading(call.scope or exam.to_mark(call.session), again)
+        call.classes.reading = reading.ReaderRun(call.scope or exam.to_mark(call.session), again)
         call.classes.reading.start()
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from pydantic import ConfigDict, validate_call
 
+from eshkol_marking.files.students import Student, students_of
 from eshkol_marking.reports.direction import Shown, shown
 from eshkol_marking.session.question import OpenQuestion
 from eshkol_marking.session.session import Session
@@ -49,6 +50,12 @@ class Call:
         for question in self.session.questions:
             if opaque(question.name) == key:
                 return question
+        raise Refusal("other_file")
+
+    def student(self, key: str) -> Student:
+        for student in students_of(self.session.source):
+            if student.key == key:
+                return student
         raise Refusal("other_file")
 
     def word(self, coded: Coded) -> Shown:

@@ -39,7 +39,7 @@ def look(call: Call, name: str, roles: _Roles = None) -> Data:
     else:
         known, work = dict(source.roles), classes.earlier_work(source)
         session = classes.session
-        is_newer = session and work == session.store.path
+        is_newer = session and work == session.marks_file
         found |= {
             "news": session and is_newer and call.word(news(session.source, source)),
             "notes": [call.word(note) for note in (source.detected, *source.notes)],

@@ -11,9 +11,10 @@ from platformdirs import user_downloads_path
 
 from eshkol_marking.files.atomic import write_atomically
 from eshkol_marking.files.records import ClassFile, ReadOptions
-from eshkol_marking.session import downloads, earlier
+from eshkol_marking.files.students import Student
+from eshkol_marking.session import downloads, earlier, erasing
 from eshkol_marking.session.connection import Progress
-from eshkol_marking.session.reading import Reading
+from eshkol_marking.session.reading import ReaderRun
 from eshkol_marking.session.session import Session
 from eshkol_marking.wording import Notice, Refusal
 
@@ -35,7 +36,7 @@ class Classes:
         self.is_opening = False
         self.progress: tuple[str, int, int] | None = None  # a step, and how much is done of it
         self.news: list[Notice] = []  # what the latest download changed
-        self.reading: Reading | None = None
+        self.reading: ReaderRun | None = None
         self.written: dict[str, Path] = {}  # the exports that the browser may fetch, by name
         self._received: dict[str, tuple[Path, bool]] = {}  # each with whether it is a copy
         self._lock = threading.Lock()
@@ -77,7 +78,7 @@ class Classes:
 
     def read(self, name: str, roles: dict[int, str] | None) -> ClassFile:
         """A newer download is read with the corrections that she made to the last."""
-        if not roles and self.session and (kept := self.session.store.read().roles):
+        if not roles and self.session and (kept := self.session.work().roles):
             with suppress(Refusal):
                 source = downloads.read(self.path(name), self.options(kept))
                 if downloads.is_same_class(self.session, source):
@@ -87,7 +88,7 @@ class Classes:
     def earlier_work(self, source: ClassFile) -> Path | None:
         """The marks file of the same class, if this file would not open with it anyway."""
         if self.session and downloads.is_same_class(self.session, source):
-            return self.session.store.path
+            return self.session.marks_file
         return downloads.earlier_work(source)
 
     def open(self, name: str, roles: dict[int, str] | None, carry_on: bool) -> None:
@@ -115,6 +116,14 @@ class Classes:
             for kept in (path, downloads.own_marks_file(path)):
                 self._received.pop(kept.name, None)
             self._show(started)
+
+    def forget(self, session: Session, student: Student) -> None:
+        with self._lock:
+            if self.reading:  # or it would save opinions on the student's answers
+                self.reading.stop()
+                self.reading.wait()
+            told = erasing.forget(session, student)
+            self._show(downloads.reopen(session, session.source), told)
 
     def _show(self, session: Session, news: Sequence[Notice] = ()) -> None:
         if self.reading:

@@ -4,6 +4,7 @@ import logging
 import mimetypes
 import traceback
 from collections.abc import Callable
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -34,6 +35,7 @@ _CALLS: dict[str, Callable[..., object]] = {
     "answers": question.answers,
     "grades": question.grades,
     "alike": question.together,
+    "followers": question.followers,
     "differences": question.differences,
     "queue": queue.next_up,
     "exam": students.everyone,
@@ -41,6 +43,7 @@ _CALLS: dict[str, Callable[..., object]] = {
     "results": results.results,
     "act": actions.act,
     "export": actions.export,
+    "forget": actions.forget,
     "draft/plan": actions.plan_draft,
     "reader/plan": actions.plan_reading,
     "reader/start": actions.start_reading,
@@ -92,7 +95,8 @@ def _route(classes: Classes, path: str, function: Callable[..., object]) -> Rout
             call = Call(
                 classes, language, values.pop("download", None), values.pop("question", None)
             )
-            return JSONResponse(serve(call, **values))
+            with classes.session.record.snapshot() if classes.session else nullcontext():
+                return JSONResponse(serve(call, **values))
         except Exception as error:
             return _refuse(Call(classes, language), error)
 

@@ -56,7 +56,7 @@ class Profiling:
 def audit(
     file: flags.File,
     profiling: Profiling,
-    reading: flags.Reading,
+    reading: flags.FileFlags,
     servers: Servers,
     report: Annotated[
         Path | None, Option(help="Write an HTML report, which quotes answers.", metavar="OUT.html")

@@ -1,7 +1,6 @@
 """`eshkol grade`."""
 
 from dataclasses import dataclass
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
@@ -17,20 +16,14 @@ from eshkol_cli.terminal import appeals
 from eshkol_cli.terminal import feedback as writing
 from eshkol_cli.terminal.sitting import Sitting
 from eshkol_marking.files.cells import counted
-from eshkol_marking.files.gradebook import check_gradebook
+from eshkol_marking.files.gradebook import Lms, check_gradebook
 from eshkol_marking.files.writer import check_destination
 from eshkol_marking.reports import check_report, write_feedback, write_report
-from eshkol_marking.session import exam, exporting, grading, releases, spot
+from eshkol_marking.session import exam, exporting, gradebooks, grading, releases, spot
 from eshkol_marking.session.session import Session
 
 # Flagged in the output. More than a terminal's round, since each costs a trip to a spreadsheet.
 _FIRST_ROUND = 20
-
-
-class Lms(StrEnum):
-    MOODLE = "moodle"
-    CANVAS = "canvas"
-    BRIGHTSPACE = "brightspace"
 
 
 @dataclass(frozen=True)
@@ -62,7 +55,7 @@ def grade(
     opinions: flags.Opinions,
     returning: Returning,
     planning: flags.Planning,
-    reading: flags.Reading,
+    reading: flags.FileFlags,
     servers: flags.Servers,
     output: flags.Output = None,
     overwrite: flags.Overwrite = False,
@@ -84,7 +77,7 @@ def grade(
         bool,
         Option("--read-again", help="Have doubtful answers read again, with your marks shown."),
     ] = False,
-    profiles: Annotated[int, Option(min=1, help="With a rubric: knowledge profiles to form.")] = 5,
+    profiles: Annotated[int, Option(min=1, help="With a rubric: knowledge profiles to list.")] = 8,
     method: flags.Method = "gaussian_process",
     marks: Annotated[int | None, Option(min=1, help="The most to mark, per question.")] = None,
 ) -> None:
@@ -103,7 +96,7 @@ def grade(
     if returning.gradebook:
         if book.resolve() == output.resolve():
             raise InputError("--gradebook-file must not be the output. Give it another name.")
-        check_gradebook(book, returning.gradebook.value, source)
+        check_gradebook(book, returning.gradebook, source)
     for is_wrong, words in (
         (returning.changes_only and not returning.gradebook, "--changes-only needs --gradebook"),
         (feedback and not asks, "--feedback needs a terminal; or use eshkol review"),
@@ -115,7 +108,9 @@ def grade(
         source, planning.plan(method, marks), profiles, opinions.guide_text(), asks
     )
     totalling.apply(session)
-    with connect(servers, source, opinions) as connection:
+    if reading.questions and (marking != Marking() or opinions.guide):
+        session.record.keep()  # the flags for the whole file will not repeat these
+    with connect(servers, session.source, opinions) as connection:
         for notice in session.connect(connection):
             say(worded(notice), "yellow")
         _work(session, asks, spot_check, feedback, student, read_again)
@@ -124,8 +119,8 @@ def grade(
         to_mark = exam.to_number(session, _FIRST_ROUND)
         if not student:
             summary.show(session, to_mark)
-        if returning.release or returning.changes_only:
-            session.store.create()  # so that the output names the file that will hold the release
+        if returning.release or returning.gradebook:
+            session.record.keep()  # so that the output names the file that will hold what went out
         exporting.write_output(session, output, to_mark, overwrite=overwrite)
         say(f"\nWrote {output}.")
         if report:
@@ -135,8 +130,8 @@ def grade(
             say("To go on, fill in `mark` where `mark_next` has a number.")
             say("Then grade that file, with the same flags and a new name for the output.")
         _return(session, returning, book, overwrite)
-    if session.store.path.exists():
-        tell(f"Your marks are kept in {session.store.path}.")
+    if session.record.is_kept:
+        tell(f"Your marks are kept in {session.marks_file}.")
 
 
 def _work(
@@ -171,12 +166,12 @@ def _work(
 
 
 def _return(session: Session, returning: Returning, book: Path, overwrite: bool) -> None:
-    before = len(releases.listed(session))
+    before = session.work().releases
     if returning.gradebook:
-        written = exporting.write_gradebook(
+        written = gradebooks.write(
             session,
             book,
-            returning.gradebook.value,
+            returning.gradebook,
             item=returning.grade_item,
             include_unreviewed=returning.include_unreviewed,
             overwrite=overwrite,
@@ -188,12 +183,12 @@ def _return(session: Session, returning: Returning, book: Path, overwrite: bool)
             say(worded(note))
     elif returning.release:
         releases.release(session, returning.include_unreviewed)
-    if len(releases.listed(session)) > before:
+    if session.work().releases > before:
         summary.show_release(session)
     elif returning.gradebook and not before:
         say("Add --release when you return these grades, and later marks will not move them.")
     pages = returning.feedback_pages
-    has_feedback = returning.gradebook not in (None, Lms.MOODLE) and any(
+    has_feedback = returning.gradebook in ("canvas", "brightspace") and any(
         t.feedback for t in exporting.totals(exam.standing(session))
     )
     if pages := pages or (book.with_name(f"{book.stem}.feedback.html") if has_feedback else None):

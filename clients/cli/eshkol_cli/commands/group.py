@@ -13,11 +13,10 @@ from eshkol_cli.starting import connect, each, read
 from eshkol_marking.files.cells import counted
 from eshkol_marking.files.writer import check_destination, write_outcomes
 from eshkol_marking.session import downloads
-from eshkol_marking.session.exporting import in_file_order, unscored
+from eshkol_marking.session.exporting import in_file_order, note_written, unscored
 from eshkol_marking.session.question import OpenQuestion, Setup
 from eshkol_marking.session.sending import send
 from eshkol_marking.session.session import Session
-from eshkol_marking.store.store import Store
 
 _ON_VECTORS = ("auto", "kmeans", "hdbscan")
 # The paper's clusterings, and whether each uses seeds.
@@ -27,7 +26,7 @@ _PAPER = {"km_all": False, "km_sel": True, "kmcl": True, "mkm": False, "mpckm": 
 def group(
     file: flags.File,
     planning: flags.Planning,
-    reading: flags.Reading,
+    reading: flags.FileFlags,
     servers: flags.Servers,
     output: flags.Output = None,
     overwrite: flags.Overwrite = False,
@@ -53,7 +52,7 @@ def group(
         raise InputError(f"the flags for the paper's methods do not apply to {method}")
     if method not in (*_ON_VECTORS, *_PAPER):
         raise InputError(f"--method must be one of {', '.join((*_ON_VECTORS, *_PAPER))}")
-    session = Session(source, Store(downloads.marks_file(source)), Setup(seed=seed))
+    session = Session(source, downloads.store_for(source), Setup(seed=seed))
 
     def divide(question: OpenQuestion) -> Groups:
         if method in _PAPER:
@@ -61,7 +60,7 @@ def group(
         grid = {"min_cluster_size": min_cluster_size or (), "min_samples": min_samples or ()}
         return send(question).group(method, groups, **grid)
 
-    with connect(servers, source) as connection:
+    with connect(servers, session.source) as connection:
         for notice in (*session.notices, *session.connect(connection)):
             say(worded(notice), "yellow")
         results = each("Grouping", divide, session.questions)
@@ -75,17 +74,18 @@ def group(
         if loose := result.labels.count(-1):
             say(f"In no group (-1), being blank or unlike the rest: {counted(loose, 'answer')}.")
         summary.show_notices(question, result.notices)
-        labelled = zip(unscored(question, output), result.labels, strict=True)
+        labelled = zip(unscored(session, question, output), result.labels, strict=True)
         rows.append([replace(outcome, group=label) for outcome, label in labelled])
-    write_outcomes(output, in_file_order(source, rows), source, overwrite=overwrite)
+    write_outcomes(output, in_file_order(session.source, rows), source, overwrite=overwrite)
+    note_written(session, output)
     say(f"\nWrote {output}.")
 
 
 def _by_paper(
     question: OpenQuestion, method: str, count: int | None, planning: flags.Planning
 ) -> Groups:
-    given = question.marks().items() if _PAPER[method] else ()
-    marks = {index: mark for index, mark in given if not (mark.alone or mark.unknown)}
+    given = question.by_index(question.work().marks).items() if _PAPER[method] else ()
+    marks = {index: mark for index, mark in given if not mark.unknown}
     if _PAPER[method] and not marks:
         raise InputError(f"{method} learns from marks, and question {question.name} has none")
     count = count or max(2, round((len(question.rows) / 2) ** 0.5))

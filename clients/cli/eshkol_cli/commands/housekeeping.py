@@ -12,7 +12,7 @@ from eshkol_cli.starting import read
 from eshkol_common.text import duplicate_key
 
 
-def questions(file: flags.File, reading: flags.Reading) -> None:
+def questions(file: flags.File, reading: flags.FileFlags) -> None:
     """List a file's questions."""
     source = read(file, reading)
     table(

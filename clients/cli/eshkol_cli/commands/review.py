@@ -23,7 +23,7 @@ def review(
     marking: Marking,
     totalling: Totalling,
     opinions: flags.Opinions,
-    reading: flags.Reading,
+    reading: flags.FileFlags,
     servers: flags.Servers,
     file: Annotated[
         Path | None, Argument(help="An export or an output; without one, choose it on the page.")
@@ -45,6 +45,8 @@ def review(
     def load(source: ClassFile, asks: bool = False) -> Session:
         session = marking.open(source, Plan(), guide=guide, asks=asks)
         totalling.apply(session)
+        if reading.questions and (marking != Marking() or guide):
+            session.record.keep()  # the flags for the whole file will not repeat these
         return session
 
     @cache  # the servers start behind the page, which can then show a model's download
@@ -57,7 +59,7 @@ def review(
 
     def announce(link: str) -> None:
         say(link)
-        saved = f" Each mark is saved in {first.store.path}." if first else ""
+        saved = f" Each mark is saved in {first.marks_file}." if first else ""
         tell(f"Open that link.{saved} Ctrl-C stops.")
 
     source = read(file, reading) if file else None

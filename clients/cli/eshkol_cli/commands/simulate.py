@@ -41,7 +41,7 @@ def simulate(
         str, Option(help="Scores to reveal per question: 10, or several, as 5,10.", metavar="N")
     ],
     planning: flags.Planning,
-    reading: flags.Reading,
+    reading: flags.FileFlags,
     servers: flags.Servers,
     opinions: flags.Opinions,
     method: flags.Method = "gaussian_process",

@@ -9,26 +9,20 @@ from eshkol_marking.files.cells import counted
 from eshkol_marking.session import exam, feedback, grading, marks, releases, students
 from eshkol_marking.session.question import OpenQuestion
 from eshkol_marking.session.session import Session
-from eshkol_marking.wording import Refusal
-
-_LISTED = 20
 
 
 def student(session: Session, text: str, *, asks: bool) -> None:
     """Show a student's answers, and let her change a score or comment for that student alone."""
-    found = students.find(session, text)
-    if len(found) != 1:
-        names = [f"{one.name} ({one.id})" if one.name else one.id for one in found[:_LISTED]]
-        raise Refusal("several_students" if found else "no_student", text=text, names=names)
-    [who], counted_here = found, exam.to_mark(session)
-    answers = [(q, index) for q, index in who.answers if q in counted_here]
+    who = students.only(students.find(session, text), text)
+    own = [question for question in exam.to_mark(session) if question.name in who.rows]
+    answers = [(question, question.index_of(who.rows[question.name])) for question in own]
     while True:
-        total = exam.totals(session)[who.key]
+        total = (now := exam.standing(session)).results.totals[who.key]
         likely = f" (likely {total.low:g} to {total.high:g})" * (total.low != total.high)
         say(f"\n{who.name or who.id}: {total.score:g}{likely}", "bold")
         shown = [(asking.as_shown(question), index) for question, index in answers]
         for number, (question, index) in enumerate(shown, 1):
-            _show(number, question, index)
+            _show(number, now, question, index)
         if not asks or not (line := asking.ask("Change which answer (a number; Enter to go on): ")):
             return
         with asking.saving():
@@ -57,7 +51,7 @@ def doubted(question: OpenQuestion, *, asks: bool) -> None:
             releases.revise(question, chosen)
 
 
-def _show(number: int, question: OpenQuestion, index: int) -> None:
+def _show(number: int, now: exam.Standing, question: OpenQuestion, index: int) -> None:
     found = grading.grade(question)
     say(f"{number:>3}  Question {shorten(question.name, 70)}", "cyan")
     say(f"     {question.keys[index] or '(blank)'}")
@@ -71,7 +65,7 @@ def _show(number: int, question: OpenQuestion, index: int) -> None:
         if (other := question.index_of_sent[sent]) in given:
             gave = f"{given[other].marker or 'you'} gave {given[other].score:g}"
             say(f"       {gave} to: {shorten(question.keys[other], 80)}", "dim")
-    if text := feedback.of(question, index):
+    if text := feedback.returned(now, question, index):
         say(indent(f"The student reads:\n{text}", "     "))
 
 

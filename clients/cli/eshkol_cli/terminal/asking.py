@@ -44,7 +44,7 @@ def drop_typed_ahead() -> None:
 
 def as_shown(question: OpenQuestion) -> OpenQuestion:
     """Call it before showing anything: what others change from then on is safe from this prompt."""
-    return question.seen(question.store.read().revision, VIEWER)
+    return question.seen(question.record.read().revision, VIEWER)
 
 
 @contextmanager

@@ -10,7 +10,6 @@ from eshkol_marking.files.cells import counted
 from eshkol_marking.session import feedback, groups
 from eshkol_marking.session.question import OpenQuestion
 
-_PROFILES = 8
 _KEYS = """a 4,5 accepts proposals, or confirms members   x 2 takes out, or refuses
 m 2 to 7 moves to entry 7 of the last list     s 1,2 splits off     j 7 joins entry 7
 e edits the name and feedback     d discards the group     Enter goes back"""
@@ -40,12 +39,12 @@ def _list(question: OpenQuestion) -> list[Callable[[], None]]:
             say(f"       {shorten(text, 90)}", "dim")
 
     say()
-    patterns = feedback.patterns(question)
-    for pattern in [p for place, p in enumerate(patterns) if place < _PROFILES or p.feedback]:
-        readers = feedback.profile_readers(question, pattern.missed)
-        save = partial(feedback.set_profile, question, pattern.missed)
-        title = f"Profile, missing {', '.join(pattern.missed) or 'nothing'}"
-        entry(title, len(pattern.indexes), pattern.feedback, partial(_write, readers, save))
+    profiles, most = feedback.profiles(question), question.setup.profile_count
+    for profile in [p for place, p in enumerate(profiles) if place < most or p.feedback]:
+        readers = feedback.profile_readers(question, profile.missed)
+        save = partial(feedback.set_profile, question, profile.missed)
+        title = f"Profile, missing {', '.join(profile.missed) or 'nothing'}"
+        entry(title, len(profile.indexes), profile.feedback, partial(_write, readers, save))
     for item in question.work().rubric or ():
         readers, text = (
             feedback.item_readers(question, item),
@@ -53,6 +52,9 @@ def _list(question: OpenQuestion) -> list[Callable[[], None]]:
         )
         save = partial(feedback.set_item, question, item)
         entry(f"All who miss {item}", sum(map(len, readers)), text, partial(_write, readers, save))
+    if (blanks := feedback.blank_readers(question)) or question.work().blank_feedback:
+        write = partial(_write, (blanks, []), partial(feedback.set_blank, question))
+        entry("All who left it blank", len(blanks), question.work().blank_feedback, write)
     for kept in groups.kept(question):
         title = f"Kept group {kept.name}".strip() + (
             f" ({len(kept.proposed)} more proposed)" if kept.proposed else ""

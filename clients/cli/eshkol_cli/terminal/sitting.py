@@ -170,7 +170,9 @@ def _show(question: OpenQuestion, task: Task) -> None:
         say(f"({copies} students wrote this. + shares your words with all of them.)", "dim")
     found, work = None if task.blind else grading.grade(question), question.work()
     if task.why == "conflict":
-        given = ", ".join(f"{question.marks()[rival].score:g}" for rival in task.rivals)
+        given = ", ".join(
+            f"{question.by_index(work.marks)[rival].score:g}" for rival in task.rivals
+        )
         say(
             f"Its copies have the marks {given}. Give one for all, or k keeps them as they are.",
             "yellow",
@@ -188,6 +190,8 @@ def _show(question: OpenQuestion, task: Task) -> None:
     elif found:
         answer = found.grades.answers[index]
         say(f"Scored {answer.score:g}, but {summary.reasons(task.reasons)}.", "yellow")
+    if task.former is not None:
+        say(f"You gave {task.former:g} to it as it read before.", "yellow")
     if opinion and (reason := opinion.reason or opinion.phrase):
         say(f"The reader: {reason}", "yellow")
 

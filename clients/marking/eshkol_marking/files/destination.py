@@ -4,6 +4,7 @@ import os
 from collections.abc import Collection
 from pathlib import Path
 
+from eshkol_marking.files.atomic import sweep
 from eshkol_marking.files.records import FileError
 
 
@@ -19,6 +20,7 @@ def check_place(path: Path, source: Path, suffixes: Collection[str]) -> None:
             raise FileError("no_folder", path=str(path), folder=str(path.parent))
         if not os.access(path.parent, os.W_OK):
             raise FileError("read_only", path=str(path.parent))
+        sweep(path.parent)
         if path.is_file() and os.access(path, os.W_OK):
             path.open("r+b").close()  # which Windows refuses while Excel has the file
     except PermissionError as error:

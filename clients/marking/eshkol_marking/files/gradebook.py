@@ -126,7 +126,7 @@ def write_totals(
     summary = GradebookSummary(len(ready), left_out, notes + advice, title)
     if before_writing:
         before_writing(summary)
-    write_atomically(path, data)
+    write_atomically(path, data, like=source.path)
     return summary
 
 

@@ -7,13 +7,13 @@ such cells as they were. It also tells what Eshkol wrote from what the teacher t
 import json
 import re
 
-from eshkol_common.text import duplicate_key
+from eshkol_common.text import flat_key
 from eshkol_marking.files.cells import digest
 
 COLUMN = "eshkol_record"
 # Keys of a record. Every other key is a column's name, and holds its exact text.
-CARRIED = "#carried"
-OWN_FEEDBACK = "#feedback"
+FEEDBACK = "#feedback"
+CARRIED = "#carried"  # in older outputs, the same for feedback that was given on another answer
 MARK = "#mark"
 COMMENT = "#comment"
 ITEM = "#met "  # before an item's name
@@ -55,7 +55,7 @@ def looks_typed(text: str) -> bool:
 
 
 def fingerprint(feedback: str) -> str:
-    return digest(duplicate_key(feedback), 8)
+    return digest(flat_key(feedback), 8)
 
 
 def encode(record: dict[str, str]) -> str:

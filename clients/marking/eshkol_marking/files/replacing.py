@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from eshkol_common.text import duplicate_key
+from eshkol_common.text import flat_key
 from eshkol_marking.files import record_column
 from eshkol_marking.files.cells import format_number, header_key, parse_number
 from eshkol_marking.files.formats.workbook import read_workbook
@@ -60,7 +60,7 @@ def carry_over(path: Path, records: list[Record], overwrite: bool) -> Earlier:
 
 
 def _same_answer(row: Row, record: Record) -> Record:
-    same = duplicate_key(str(record.get("answer"))) == duplicate_key(row.answer)
+    same = flat_key(str(record.get("answer"))) == flat_key(row.answer)
     return record if same else {}
 
 
@@ -72,12 +72,13 @@ def _loses_marking(row: Row, record: Record, kept_elsewhere: bool) -> bool:
         return old not in (None, "", new) and not replaced
 
     def loses_text(column: str, text: str, exported: str) -> bool:
-        new = duplicate_key(str(record.get(column, "")))
-        return loses(duplicate_key(text), new, record_column.fingerprint(text) == exported)
+        new = flat_key(str(record.get(column, "")))
+        return loses(flat_key(text), new, record_column.fingerprint(text) == exported)
 
+    is_feedback_hers = record_column.fingerprint(row.feedback) != row.exported_feedback
     return (
         loses(row.mark, record.get("mark"), row.mark == row.exported_mark)
-        or loses_text("feedback", row.feedback, row.exported_feedback)
+        or (is_feedback_hers and loses_text("feedback", row.feedback, ""))
         or loses_text("comment", row.comment, row.exported_comment)
         or any(
             loses(met, record.get(MET + item), met == row.exported_items.get(item))

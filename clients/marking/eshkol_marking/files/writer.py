@@ -47,7 +47,7 @@ def write_outcomes(
     else:
         cells = (list(map(_text_cell, row)) for row in _table(records))
         data = write_delimited(cells, "\t" if suffix == ".tsv" else ",")
-    write_atomically(path, data)
+    write_atomically(path, data, like=source.path)
 
 
 def _records(outcomes: Sequence[Outcome], source: ClassFile, *, retypable: bool) -> list[Record]:
@@ -107,11 +107,8 @@ def _as_written(outcome: Outcome, comment: str) -> dict[str, str]:
     row, notes = outcome.row, {}
     if outcome.source == "teacher":
         notes[record_column.MARK] = format_number(outcome.mark)
-        if outcome.feedback:
-            kind = record_column.CARRIED if outcome.is_carried else record_column.OWN_FEEDBACK
-            notes[kind] = record_column.fingerprint(outcome.feedback)
-    elif outcome.feedback not in ("", row.feedback):
-        notes[record_column.CARRIED] = record_column.fingerprint(outcome.feedback)
+    if outcome.feedback:
+        notes[record_column.FEEDBACK] = record_column.fingerprint(outcome.feedback)
     if outcome.comment:
         notes[record_column.COMMENT] = record_column.fingerprint(comment)
     for item, met in (outcome.items or {}).items():
@@ -154,7 +151,7 @@ def _students(totals: Sequence[Total], outcomes: Sequence[Outcome]) -> list[Reco
 
 def _fixed_columns(outcome: Outcome) -> Record:
     row = outcome.row
-    feedback = outcome.feedback or ("" if outcome.source == "teacher" else row.feedback)
+    feedback = outcome.feedback or (row.feedback if outcome.comment is None else "")
     values: tuple[Value, ...] = (
         *(row.question, row.id, row.answer, _number(outcome.mark), _number(outcome.score)),
         str(outcome.source),

@@ -108,7 +108,10 @@ def _write(
     check_report(path, session.source)
     if not overwrite:
         check_ours(path, _GENERATORS[kind])
-    write_atomically(path, render(kind, _GENERATORS[kind], language, **values))
+    write_atomically(
+        path, render(kind, _GENERATORS[kind], language, **values), like=session.source.path
+    )
+    exporting.note_written(session, path)
 
 
 def check_ours(path: Path, generator: str) -> None:

@@ -10,6 +10,7 @@ from typing import Any
 
 from eshkol.results import GradedAnswer
 from eshkol_marking.reports.direction import shown
+from eshkol_marking.session.feedback import profiles
 from eshkol_marking.session.grading import Grading
 from eshkol_marking.session.groups import kept, strays, suggested
 from eshkol_marking.session.question import OpenQuestion
@@ -43,7 +44,7 @@ def overview(question: OpenQuestion, grading: Grading) -> Data:
         "centres": _centres(grades.answers, groups),
         "groups": groups,
         "strays": strays(question),
-        "profiles": [asdict(p) for p in grading.profiles.profiles] if grading.profiles else [],
+        "profiles": [asdict(profile) for profile in profiles(question)],
         "notices": [notice.kind for notice in grades.notices],
     }
 

@@ -2,19 +2,19 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from math import isfinite
-from typing import Any
+from typing import Any, cast
 
 from eshkol import Exam
-from eshkol.results import ExamGrades, Grades, Total
+from eshkol.results import ExamGrades, GradedAnswer, Grades
 from eshkol_marking.files.students import Student, students_of
+from eshkol_marking.record.work import Work
 from eshkol_marking.session import queue, sending
-from eshkol_marking.session.acting import typed
 from eshkol_marking.session.connection import side_by_side
 from eshkol_marking.session.grading import Grading, grade
 from eshkol_marking.session.question import OpenQuestion
 from eshkol_marking.session.session import Session
-from eshkol_marking.store.record import Work
 from eshkol_marking.wording import Notice, Refusal
 
 _KEEP: Any = object()
@@ -25,6 +25,7 @@ class Standing:
     """The exam, as one state of the marks file leaves it."""
 
     saved: Work
+    names: list[str]  # of every question that is open
     students: list[Student]
     graded: list[tuple[OpenQuestion, Grading | None]]  # the questions that she marks
     boundaries: list[float]
@@ -32,6 +33,23 @@ class Standing:
     exam: Exam
     results: ExamGrades  # its totals are by each student's key
     rewritten: set[str]  # the keys of those with an answer that needs her again
+
+    @cached_property
+    def gradings(self) -> dict[str, Grading | None]:
+        return {question.name: grading for question, grading in self.graded}
+
+    @cached_property
+    def authors(self) -> dict[tuple[str | None, str], Student]:
+        """By question and the row's id; and by None and the student's key."""
+        return {
+            place: student
+            for student in self.students
+            for place in [(None, student.key), *((q, row.id) for q, row in student.rows.items())]
+        }
+
+    def answer(self, question: OpenQuestion, student: Student) -> GradedAnswer | None:
+        grading, row = self.gradings.get(question.name), student.rows[question.name]
+        return grading.grades.answers[question.index_of(row)] if grading else None
 
 
 def configure(
@@ -43,8 +61,7 @@ def configure(
     sides_only: bool | None = None,
     weights: Mapping[str, float] | None = None,
     lms_counted: Mapping[str, bool] | None = None,
-    grade_item: str | None = None,
-    create: bool = True,
+    may_wait: bool = False,
 ) -> None:
     """What is not given stays. A weight of 0 leaves a question out.
 
@@ -61,7 +78,7 @@ def configure(
     sizes = [*(weights or {}).values(), *([] if within is _KEEP or within is None else [within])]
     if not all(isfinite(size) and size >= 0 for size in sizes):
         raise Refusal("negative_setting")
-    with session.act("did_exam", create=create) as work:
+    with session.act("did_exam", may_wait=may_wait) as work:
         aim = work.boundaries, work.within
         if boundaries is not None:
             work.boundaries = sorted({float(boundary) for boundary in boundaries})
@@ -74,8 +91,6 @@ def configure(
             work.read_failing = read_failing
         if sides_only is not None:
             work.sides_only = sides_only
-        if grade_item is not None:
-            work.grade_item = typed(grade_item)
         work.weights |= weights or {}
         work.lms_counted |= lms_counted or {}
         if work.read_failing and not work.boundaries:
@@ -98,7 +113,7 @@ def is_lms_counted(session: Session, question: OpenQuestion) -> bool:
     ]
     # Were every question left to the LMS, there would be no reason to have opened the file.
     by_default = question.name in automatic and len(automatic) < len(session.questions)
-    choice = session.work().lms_counted.get(question.name, by_default and not question.work().marks)
+    choice = session.work().lms_counted.get(question.name, by_default and not question.marks())
     return question.name in known and choice
 
 
@@ -151,7 +166,14 @@ def maxima(session: Session) -> dict[str, float | None]:
 
 
 def standing(session: Session) -> Standing:
-    saved, students, questions = session.store.read(), students_of(session.source), to_mark(session)
+    saved = session.record.read()
+    known = [now for now in session.standings if now.saved is saved]
+    session.standings[:] = known = known or [_standing(session, saved)]
+    return cast(Standing, known[0])
+
+
+def _standing(session: Session, saved: Work) -> Standing:
+    students, questions = students_of(session.source), to_mark(session)
     work, graded = saved.exam, side_by_side(lambda q: (q, grade(q, saved)), questions)
     keys = {
         (name, row.id): student.key for student in students for name, row in student.rows.items()
@@ -174,14 +196,14 @@ def standing(session: Session) -> Standing:
         weights=[work.weights.get(question.name, 1) for question in questions],
         points=points,
     )
-    rewritten = {keys[q.name, q.rows[index].id] for q in questions for index in q.rewritten(saved)}
+    rewritten = {
+        keys[q.name, q.rows[index].id] for q in questions for index in q.rewritten(saved.of(q.name))
+    }
     results = exam.grade(grades=_grades(graded))
-    return Standing(saved, students, graded, boundaries, sides_only, exam, results, rewritten)
-
-
-def totals(session: Session) -> Mapping[Any, Total]:
-    """By each student's key."""
-    return standing(session).results.totals
+    names = [question.name for question in session.questions]
+    return Standing(
+        saved, names, students, graded, boundaries, sides_only, exam, results, rewritten
+    )
 
 
 def next_up(

@@ -1,6 +1,5 @@
-"""From grades to the rows of an output, and to an LMS's gradebook."""
+"""From grades to the rows of an output, and to each student's total."""
 
-import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -13,9 +12,8 @@ from eshkol_marking.session import exam, feedback, releases
 from eshkol_marking.session.connection import sent_id
 from eshkol_marking.session.grading import Grading, grade
 from eshkol_marking.session.question import OpenQuestion
-from eshkol_marking.session.session import Session
-from eshkol_marking.store.record import Gradebook
-from eshkol_marking.wording import Notice, Refusal, word
+from eshkol_marking.session.session import Session, way
+from eshkol_marking.wording import Refusal
 
 
 def default_path(source: ClassFile, kind: str) -> Path:
@@ -36,7 +34,7 @@ def write_output(
     now = exam.standing(session)
     rows = []
     for question in session.questions:
-        found = unscored(question, path)
+        found = unscored(session, question, path)
         if exam.is_lms_counted(session, question):
             found = [replace(o, score=o.row.lms_points or 0, source="lms") for o in found]
         else:
@@ -46,92 +44,13 @@ def write_output(
         rows.append(found)
     outcomes = in_file_order(session.source, rows)
     write_outcomes(path, outcomes, session.source, totals=totals(now), overwrite=overwrite)
+    note_written(session, path)
 
 
-def write_gradebook(
-    session: Session,
-    path: Path,
-    lms: gradebook.Lms,
-    *,
-    item: str | None = None,
-    default_item: str | None = None,
-    include_unreviewed: bool = False,
-    overwrite: bool = False,
-    release: bool = False,
-    changes_only: bool = False,
-) -> gradebook.GradebookSummary:
-    """With `release`, those who are in the file are released, once it is written.
-
-    `changes_only` keeps those whom that release changes, or else those whom the last one did.
-    An `item` is remembered as the column's name, and a `default_item` while the maximum stays.
-    """
-    now = exam.standing(session)
-    most = len(now.boundaries) if now.sides_only else maximum(session)
-    given = totals(now, include_unreviewed)
-    if now.sides_only:
-        given = [Total(t.student, t.band, held=t.held, feedback=t.feedback) for t in given]
-    ready = [total.student for total in given if not total.held]
-    made = releases.prepare(now, ready) if release or changes_only else None
-    if changes_only:
-        moved = releases.not_yet_returned(
-            session, [*releases.listed(session), *filter(None, [made])]
-        )
-        given = [
-            t if t.held or t.student.key in moved else replace(t, held="unchanged") for t in given
-        ]
-    title = item or known_item(session) or default_item or default_title(session)
-    if any(
-        g.item == title and g.sides_only != now.sides_only
-        for g in session.work().gradebooks.values()
-    ):
-        raise Refusal("item_taken", item=title)
-    # Feedback that she has taken back must be cleared in the LMS too.
-    results = (q.answers for old in releases.listed(session) for q in old.questions.values())
-    had = any(result.feedback for answers in results for result in answers.values())
-    written = gradebook.write_totals(
-        path, lms, given, most, session.source, item=title, overwrite=overwrite, had_feedback=had
-    )
-    if made and (missing := {out.student.key for out in written.left_out} & {s.key for s in ready}):
-        made = releases.prepare(now, [student for student in ready if student.key not in missing])
-    if made:
-        releases.commit(session, made)
-    if session.store.path.exists():
-        with session.note() as work:
-            if item and not now.sides_only:
-                work.grade_item = item
-            if work.releases:
-                taken = Gradebook(item=written.title, out_of=most, sides_only=now.sides_only)
-                work.gradebooks[str(len(work.releases))] = taken
-    return written
-
-
-def known_item(session: Session) -> str:
-    """The column's name so far. Under another, an LMS would make a second column."""
-    work = session.work()
-    books = [work.gradebooks[number] for number in sorted(work.gradebooks, key=int)]
-    is_sides = work.sides_only and exam.has_aim(session)
-    most = len(work.boundaries) if is_sides else maximum(session)
-    last = [book for book in books if book.sides_only == is_sides][-1:]
-    chosen = "" if is_sides else work.grade_item
-    return chosen or next((book.item for book in last if book.out_of == most), "")
-
-
-def default_title(session: Session, language: str = "en") -> str:
-    """A name for a new column. The bands' is never the totals'."""
-    work = session.work()
-    if language == "en":
-        title = gradebook.default_title(session.source, maximum(session))
-    else:
-        fields = {"count": len(session.questions), "maximum": maximum(session)}
-        title = word(Notice("grade_item", **fields), language)
-    if work.sides_only and exam.has_aim(session):
-        return word(
-            Notice(
-                "band_item", title=title, boundaries=" ".join(f"{b:g}" for b in work.boundaries)
-            ),
-            language,
-        )
-    return title
+def note_written(session: Session, path: Path) -> None:
+    """So that she can be told where an erased student still is."""
+    with session.note("did_write", may_wait=True) as work:
+        work.written = [*dict.fromkeys([*work.written, way(session.marks_file, path)])]
 
 
 def totals(now: exam.Standing, include_unreviewed: bool = False) -> list[Total]:
@@ -140,7 +59,7 @@ def totals(now: exam.Standing, include_unreviewed: bool = False) -> list[Total]:
     for student in now.students:
         total, held = (
             now.results.totals[student.key],
-            releases.held(now, student, include_unreviewed),
+            releases.held_back(now, student, include_unreviewed),
         )
         texts = {
             q.name: feedback.returned(now, q, q.index_of(student.rows[q.name]))
@@ -163,10 +82,12 @@ def maximum(session: Session) -> float:
     return max(round(sum(maxima.get(name) or 0 for name in s.rows), 5) for s in students)
 
 
-def unscored(question: OpenQuestion, output: Path) -> list[Outcome]:
+def unscored(session: Session, question: OpenQuestion, output: Path) -> list[Outcome]:
     """The rows with her marks and comments, and the way from `output` to the marks file."""
     work, found = question.work(), []
-    marks, link = question.marks(work), _link(question.store.path, output)
+    marks, link = question.marks(work), {}
+    if session.record.is_kept:
+        link = {MARKS_FILE_COLUMN: way(output, session.marks_file)}
     for index, (row, answer) in enumerate(zip(question.rows, question.references, strict=True)):
         mark = marks.get(index)
         items: dict[str, bool | None] = dict.fromkeys(work.rubric or ())
@@ -174,9 +95,8 @@ def unscored(question: OpenQuestion, output: Path) -> list[Outcome]:
             items |= {item: item in mark.rubric for item in items if item not in mark.unknown}
         score = mark.score if mark and not mark.unknown else None
         details = link if index == 0 or mark else {}
-        found.append(
-            Outcome(row, score, details=details, comment=work.comments.get(answer, ""), items=items)
-        )
+        text = work.comments.get(answer, "")
+        found.append(Outcome(row, score, feedback=text, details=details, comment=text, items=items))
     return found
 
 
@@ -185,21 +105,13 @@ def in_file_order(source: ClassFile, by_question: Iterable[Sequence[Outcome]]) -
     return [found[row.question, row.id] for row in source.rows]
 
 
-def _link(marks_file: Path, output: Path) -> dict[str, str]:
-    if not marks_file.exists():
-        return {}
-    path = marks_file.resolve()
-    if path.drive == output.resolve().drive:
-        path = Path(os.path.relpath(path, output.resolve().parent))
-    return {MARKS_FILE_COLUMN: path.as_posix()}
-
-
 def _scored(
     question: OpenQuestion, rows: list[Outcome], grading: Grading | None, to_mark: Sequence[int]
 ) -> list[Outcome]:
     """With no grades yet, the rows have no score, and only those in `to_mark` are flagged."""
     turns = {index: str(turn) for turn, index in enumerate(to_mark, 1)}
     ids = {sent_id(index): row.id for index, row in enumerate(question.rows)}
+    profiles = {i: p.number for p in feedback.profiles(question) for i in p.indexes}
     names: dict[int, list[str]] = {}
     for group in question.work().groups.values():
         for index in question.present(group.members) if group.name else ():
@@ -217,8 +129,8 @@ def _scored(
                 details["marker"] = answer.marker
             if answer.rubric is not None:
                 details["rubric_met"] = "; ".join(answer.rubric)
-            if grading.profiles:
-                details["profile"] = str(grading.profiles.labels[index] + 1)
+            if index in profiles:
+                details["profile"] = str(profiles[index])
             outcome = replace(
                 outcome,
                 score=answer.score,
@@ -227,7 +139,6 @@ def _scored(
                 needs_review=answer.needs_review,
                 group=answer.group,
                 feedback=answer.feedback,
-                is_carried=answer.feedback_from != index,
             )
         if index in names:
             details["group_name"] = "; ".join(names[index])

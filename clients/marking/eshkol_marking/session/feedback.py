@@ -3,18 +3,20 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from eshkol_marking.record.scopes import ProfileFeedback
 from eshkol_marking.session.acting import typed
 from eshkol_marking.session.exam import Standing
 from eshkol_marking.session.grading import grade
 from eshkol_marking.session.marks import points, put_comment
 from eshkol_marking.session.question import OpenQuestion
-from eshkol_marking.store.record import ProfileFeedback
 
 
 @dataclass(frozen=True)
-class Pattern:
+class Profile:
     """A knowledge profile: the students who miss these items, and meet the rest."""
 
+    number: int  # from 1, for the one with the most points
+    score: float
     missed: list[str]
     indexes: list[int]
     feedback: str
@@ -36,6 +38,12 @@ def set_item(question: OpenQuestion, item: str, text: str) -> None:
             del work.item_feedback[item]
 
 
+def set_blank(question: OpenQuestion, text: str) -> None:
+    """For everyone who left it blank, late ones too."""
+    with question.act("did_blank_feedback") as work:
+        work.blank_feedback = typed(text)
+
+
 def set_profile(question: OpenQuestion, missed: Sequence[str], text: str) -> None:
     """For everyone who misses these items, and no others."""
     profile = ProfileFeedback(missed=sorted(set(missed)), feedback=typed(text))
@@ -54,38 +62,34 @@ def profile_readers(question: OpenQuestion, missed: Sequence[str]) -> tuple[list
     return _readers(question, lambda found: set(found) == set(missed))
 
 
-def patterns(question: OpenQuestion) -> list[Pattern]:
+def profiles(question: OpenQuestion) -> list[Profile]:
     """The commonest first. One that has feedback is listed even if nobody has it."""
     work = question.work()
     texts = {frozenset(profile.missed): profile.feedback for profile in work.profile_feedback}
     found: dict[frozenset[str], list[int]] = {missed: [] for missed in texts}
     for index, (missed, _) in _results(question).items():
         found.setdefault(frozenset(missed), []).append(index)
+    items = list(work.rubric or ())
+    scores = {missed: points(work, set(items) - missed) for missed in found}
+    best = sorted(found, key=lambda missed: (-scores[missed], sorted(map(items.index, missed))))
     listed = [
-        Pattern(
-            [item for item in work.rubric or () if item in missed], indexes, texts.get(missed, "")
-        )
-        for missed, indexes in found.items()
+        Profile(n, scores[m], [item for item in items if item in m], found[m], texts.get(m, ""))
+        for n, m in enumerate(best, 1)
     ]
-    return sorted(listed, key=lambda pattern: (-len(pattern.indexes), len(pattern.missed)))
+    return sorted(listed, key=lambda profile: (-len(profile.indexes), len(profile.missed)))
 
 
-def of(question: OpenQuestion, index: int) -> str:
-    """All that this student is to read. Until there are scores, that is the comment."""
-    [answer] = question.named([index])
-    grading = grade(question)
-    return (
-        grading.grades.answers[index].feedback
-        if grading
-        else question.work().comments.get(answer, "")
-    )
+def blank_readers(question: OpenQuestion) -> list[int]:
+    return [i for i, key in enumerate(question.keys) if not key and not question.rows[i].attachment]
 
 
 def returned(now: Standing, question: OpenQuestion, index: int) -> str:
-    """The same, less whatever rests on a score that only had to settle a side."""
-    grading, work, answer = grade(question), question.work(), question.references[index]
-    if not (now.sides_only and grading and grading.grades.answers[index].source == "predicted"):
-        return of(question, index)
+    """All that this student is to read. Nothing in it rests on a score that is missing, or that
+    only had to settle a side."""
+    grading, work = now.gradings.get(question.name), now.saved.of(question.name)
+    answer, graded = question.references[index], grading and grading.grades.answers[index]
+    if graded and not (now.sides_only and graded.source == "predicted"):
+        return graded.feedback
     chosen = (group.feedback for group in work.groups.values() if answer in group.members)
     return "\n\n".join(dict.fromkeys(filter(None, [work.comments.get(answer), *chosen])))
 

@@ -2,14 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from secrets import token_hex
 
+from eshkol_marking.record.scopes import Accepted, KeptGroup, QuestionWork
 from eshkol_marking.session.acting import typed
 from eshkol_marking.session.grading import grade
 from eshkol_marking.session.question import OpenQuestion
-from eshkol_marking.store.record import KeptGroup, QuestionWork, new_group_id
 from eshkol_marking.wording import Refusal
 
-_Scores = dict[str, float | None]
+_Members = dict[str, Accepted]
 
 
 @dataclass(frozen=True)
@@ -77,7 +78,7 @@ def keep(
     refused: Sequence[int] = (),
 ) -> str:
     """Keep exactly these answers as a group, and return its id. They stay in any other group."""
-    members, key = _scores(question, indexes), new_group_id()
+    members, key = _as_they_stand(question, indexes), token_hex(4)
     outside = [answer for answer in question.named(refused) if answer not in members]
     group = KeptGroup(name=typed(name), feedback=typed(feedback), members=members, refused=outside)
     with question.act("did_keep", list(members), name=group.name) as work:
@@ -96,7 +97,7 @@ def edit(
 
 def accept(question: OpenQuestion, id: str, indexes: Sequence[int]) -> None:
     """Add answers to a group, or confirm members at their present scores."""
-    members = _scores(question, indexes)
+    members = _as_they_stand(question, indexes)
     with question.act("did_accept", list(members), name=_name(question, id)) as work:
         _add(work, id, members)
 
@@ -110,7 +111,7 @@ def refuse(question: OpenQuestion, id: str, indexes: Sequence[int]) -> None:
 
 def move(question: OpenQuestion, id: str, indexes: Sequence[int]) -> None:
     """Add answers to a group, and take them out of every other."""
-    members = _scores(question, indexes)
+    members = _as_they_stand(question, indexes)
     with question.act("did_move", list(members), name=_name(question, id)) as work:
         for key, group in work.groups.items():
             if key != id and (leaving := [a for a in members if a in group.members]):
@@ -133,7 +134,7 @@ def merge(question: OpenQuestion, id: str, into: str) -> None:
 
 def split(question: OpenQuestion, id: str, indexes: Sequence[int]) -> str:
     """Part some members into a new group, whose id is returned. They keep their feedback."""
-    answers, key = question.named(indexes), new_group_id()
+    answers, key = question.named(indexes), token_hex(4)
     with question.act("did_split", answers, name=_name(question, id)) as work:
         group = _group(work, id)
         if not answers or not set(answers) < set(group.members):
@@ -150,7 +151,7 @@ def discard(question: OpenQuestion, id: str) -> None:
         work.groups.pop(id, None)
 
 
-def _add(work: QuestionWork, key: str, members: _Scores) -> None:
+def _add(work: QuestionWork, key: str, members: _Members) -> None:
     group = _group(work, key)
     work.groups[key] = group.but(
         members=group.members | members,
@@ -178,13 +179,13 @@ def _name(question: OpenQuestion, key: str) -> str:
     return _group(question.work(), key).name
 
 
-def _scores(question: OpenQuestion, indexes: Sequence[int]) -> _Scores:
+def _as_they_stand(question: OpenQuestion, indexes: Sequence[int]) -> _Members:
     if not (answers := question.named(indexes)):
         raise Refusal("no_answers")
-    grading = grade(question)
-    return {
-        a: grading.grades.answers[question.index[a]].score if grading else None for a in answers
-    }
+    if not (grading := grade(question)):
+        return dict.fromkeys(answers, Accepted())
+    graded = {answer: grading.grades.answers[question.index[answer]] for answer in answers}
+    return {a: Accepted(score=one.score, rubric=one.rubric) for a, one in graded.items()}
 
 
 def _taken(question: OpenQuestion, work: QuestionWork) -> set[int]:

@@ -5,10 +5,10 @@ from difflib import SequenceMatcher
 from typing import Any
 
 from eshkol import Question
-from eshkol_common.text import duplicate_key
+from eshkol_common.text import flat_key
+from eshkol_marking.record.scopes import KeptGroup, QuestionWork, reference
 from eshkol_marking.session import scales
 from eshkol_marking.session.question import Earlier, OpenQuestion
-from eshkol_marking.store.record import KeptGroup, QuestionWork, reference
 from eshkol_marking.wording import Notice
 
 _REWORDED = 0.75  # the least share of its words that the same question keeps
@@ -20,8 +20,8 @@ def match(
     """The same question. Its wording counts first, since an LMS names it by its place."""
     if is_alone and len(earlier) == 1:
         return next(iter(earlier.values()))
-    words = duplicate_key(prompt).casefold().split()
-    theirs = {key: duplicate_key(q.prompt).casefold().split() for key, q in earlier.items()}
+    words = flat_key(prompt).casefold().split()
+    theirs = {key: flat_key(q.prompt).casefold().split() for key, q in earlier.items()}
     if same := [key for key in earlier if words and theirs[key] == words]:
         return earlier[name if name in same else same[0]]
     if words and theirs.get(name):
@@ -40,6 +40,7 @@ def settings(earlier: Earlier, work: QuestionWork) -> None:
     if not work.target:
         work.target, work.at_least = old.target, work.at_least and old.at_least
     work.guide, work.prompt = work.guide or old.guide, work.prompt or old.prompt
+    work.blank_feedback = work.blank_feedback or old.blank_feedback
     texts = {item: text for item, text in old.item_feedback.items() if item in (work.rubric or ())}
     work.item_feedback = texts | work.item_feedback
     if set(work.rubric or ()) == set(old.rubric or ()):
@@ -66,7 +67,10 @@ def groups(question: OpenQuestion) -> Iterator[Notice]:
     earlier, work = question.earlier, question.work()
     if not earlier or work.inherited:
         return
-    sent, kept = _last_year(question, earlier, work), _kept(earlier)
+    sent = _last_year(question, earlier, work)
+    kept = {
+        key: group for key, group in earlier.work.groups.items() if group.name or group.feedback
+    }
     texts = [row.answer for row in question.rows]
     if any(notice.code == "drift" for notice in sent.score(texts).notices):
         yield Notice("unlike_earlier", question=question.name)
@@ -79,7 +83,7 @@ def groups(question: OpenQuestion) -> Iterator[Notice]:
     first = len(earlier.rows)
     sent.add(texts)
     outlooks = sent.grade().kept_groups if kept else {}
-    with question.act("did_inherit", create=False) as work:
+    with question.act("did_inherit", may_wait=True) as work:
         work.inherited = True
         for key, outlook in outlooks.items():
             proposed = question.named(i - first for i in outlook.proposed if i >= first)
@@ -98,17 +102,3 @@ def _last_year(question: OpenQuestion, earlier: Earlier, work: QuestionWork) -> 
     for index, value in zip(earlier.marks, examples(question, work), strict=True):
         sent.mark(index, **value)
     return sent
-
-
-def _kept(earlier: Earlier) -> dict[str, KeptGroup]:
-    """Its kept groups, and one for each text that hung on single answers."""
-    work = earlier.work
-    given = [(answer, "", mark.feedback) for answer, mark in work.marks.items()]
-    hung: dict[tuple[str, str], dict[str, float | None]] = {}
-    for answer, name, text in [*given, *((a, n.name, n.feedback) for a, n in work.notes.items())]:
-        hung.setdefault((name, text), {})[answer] = None
-    found = work.groups | {
-        f"earlier {number}": KeptGroup(name=name, feedback=text, members=members)
-        for number, ((name, text), members) in enumerate(hung.items())
-    }
-    return {key: group for key, group in found.items() if group.name or group.feedback}

@@ -1,11 +1,12 @@
 """Gives and withdraws marks. Nothing here calls a server, so a mark is saved at once."""
 
 from collections.abc import Collection, Mapping, Sequence
+from secrets import token_hex
 
 from eshkol_common.scale import level_of
+from eshkol_marking.record.scopes import Accepted, KeptGroup, Mark, QuestionWork, key_in
 from eshkol_marking.session.acting import typed
 from eshkol_marking.session.question import OpenQuestion
-from eshkol_marking.store.record import KeptGroup, Mark, QuestionWork, new_group_id, wording_in
 from eshkol_marking.wording import Refusal
 
 
@@ -24,14 +25,11 @@ def give(
     only where `alone` is False, which is her saying so.
     """
     [answer] = question.named([index])
-    value = _value(question, question.work(), score, rubric)
+    code = "did_mark_comment" if comment else "did_mark"
     with question.act(
-        "did_mark_comment" if comment else "did_mark", [answer], score=value.score
+        code, [answer], score=_value(question, question.work(), score, rubric).score
     ) as work:
         _put(question, work, index, _value(question, work, score, rubric), alone)
-        if alone is False and (released := len(question.store.read().exam.releases)):
-            others = [i for i in question.equals(index) if i != index and question.keys[i]]
-            work.reopened |= dict.fromkeys(question.named(others), released)
         if comment is not None:
             put_comment(work, answer, comment)
 
@@ -48,22 +46,21 @@ def give_many(
 ) -> None:
     """One mark for several answers, undone as one. With feedback or a name, they are kept as a
     group, for which the `refused` will not be proposed."""
-    answers = question.named(indexes)
-    if not answers:
+    if not (answers := question.named(indexes)):
         raise Refusal("no_answers")
-    value = _value(question, question.work(), score, rubric)
     is_kept = bool(typed(feedback) or typed(name))
+    code = "did_mark_group" if is_kept else "did_mark"
     with question.act(
-        "did_mark_group" if is_kept else "did_mark", answers, score=value.score
+        code, answers, score=_value(question, question.work(), score, rubric).score
     ) as work:
         value = _value(question, work, score, rubric)
         for index in indexes:
             _put(question, work, index, value, None)
         if is_kept:
-            work.groups[new_group_id()] = KeptGroup(
+            work.groups[token_hex(4)] = KeptGroup(
                 name=typed(name),
                 feedback=typed(feedback),
-                members=dict.fromkeys(answers, value.score),
+                members=dict.fromkeys(answers, Accepted(score=value.score, rubric=value.rubric)),
                 refused=question.named(index for index in refused if index not in indexes),
             )
 
@@ -72,27 +69,35 @@ def judge_items(question: OpenQuestion, indexes: Sequence[int], items: Mapping[s
     """Say whether some items are met. Each answer's other items stay as they are, or unknown."""
     with question.act("did_judge", question.named(indexes), items=list(items)) as work:
         for index in indexes:
-            _put(question, work, index, judged(work, question.references[index], items), None)
+            answer = question.references[index]
+            own, shared = work.own_marks.get(answer), work.marks.get(answer)
+            if own and (own.unknown or not (shared and shared.unknown)):
+                place(work, answer, judged(work, own, items, question.actor), alone=True)
+            else:
+                for one in _line(question, work, index):
+                    place(work, one, judged(work, shared, items, question.actor))
 
 
 def withdraw(question: OpenQuestion, index: int) -> None:
+    """A mark for one student gives way to what the equal answers have. Any other leaves all."""
     [answer] = question.named([index])
     with question.act("did_withdraw", [answer]) as work:
-        if mark := work.marks.pop(answer, None):
+        if mark := work.mark_on(answer):
             question.purposes[index] = mark.purpose  # for when it is marked again
-            if mark.for_equals:  # it was set apart from this one, which now holds again
-                work.marks[answer] = mark.for_equals
+        if not work.own_marks.pop(answer, None):
+            for one in _line(question, work, index):
+                work.marks.pop(one, None)
 
 
 def keep_differing(question: OpenQuestion, index: int) -> None:
     """Let equal answers keep their different marks. The unmarked ones take this answer's."""
-    equals = question.named(question.equals(index))
-    with question.act("did_keep_differing", question.named([index])) as work:
-        if not (chosen := work.marks.get(question.references[index])):
+    [answer] = question.named([index])
+    with question.act("did_keep_differing", [answer]) as work:
+        if answer not in work.marks:
             raise Refusal("not_marked")
-        for answer in equals:
-            if (mark := work.marks.get(answer)) and not agree(mark, chosen):
-                work.marks[answer] = mark.but(alone=True)
+        for other in _marked_equals(question, work, index):
+            if not agree(work.marks[other], work.marks[answer]):
+                work.own_marks.setdefault(other, work.marks.pop(other))
 
 
 def agree(one: Mark, other: Mark) -> bool:
@@ -113,29 +118,32 @@ def points(work: QuestionWork, met: Collection[str]) -> float:
     return round(sum(work.rubric[item] for item in set(met)), 10)
 
 
-def judged(work: QuestionWork, answer: str, items: Mapping[str, bool]) -> Mark:
-    """The answer's mark, with these items settled."""
+def judged(work: QuestionWork, mark: Mark | None, items: Mapping[str, bool], marker: str) -> Mark:
+    """The mark, with these items settled."""
     points(work, items)
     if not items:
         raise Refusal("score_or_items")
-    rubric, mark = list(work.rubric or ()), work.marks.get(answer)
-    known = {}
+    rubric, known = list(work.rubric or ()), {}
     if mark and mark.rubric is not None:
         known = {item: item in mark.rubric for item in rubric if item not in mark.unknown}
     known |= items
-    met = [item for item in rubric if known.get(item)]
-    return Mark(score=points(work, met), rubric=met, unknown=[i for i in rubric if i not in known])
+    met, unknown = [i for i in rubric if known.get(i)], [i for i in rubric if i not in known]
+    return Mark(score=points(work, met), rubric=met, unknown=unknown, marker=marker)
 
 
-def place(work: QuestionWork, answer: str, value: Mark, purpose: str | None = None) -> None:
-    """Put `value` in place of any earlier mark, whose turn, purpose and reach it takes over."""
-    asked = work.asked.pop(answer, "teacher_choice")
+def place(
+    work: QuestionWork, answer: str, value: Mark, purpose: str | None = None, *, alone: bool = False
+) -> None:
+    """Put `value` in place of any earlier mark, whose turn and purpose it takes over."""
+    asked, marks = work.asked.pop(answer, "teacher_choice"), work.own_marks if alone else work.marks
+    if earlier := marks.get(answer):
+        marks[answer] = value.but(purpose=earlier.purpose, order=earlier.order)
+        return
     # However she comes to mark an answer of the random sample, leaving it out would bias the rest.
-    is_drawn = wording_in(answer) in map(wording_in, work.spot_check)
-    purpose = "spot_check" if is_drawn else purpose or asked
-    earlier = work.marks.get(answer) or Mark(score=0, purpose=purpose, order=work.next_order())
-    work.marks[answer] = earlier.but(
-        score=value.score, rubric=value.rubric, unknown=value.unknown, marker=value.marker
+    is_drawn = key_in(answer) in map(key_in, work.spot_check)
+    last = max((m.order for some in (work.marks, work.own_marks) for m in some.values()), default=0)
+    marks[answer] = value.but(
+        purpose="spot_check" if is_drawn else purpose or asked, order=last + 1
     )
 
 
@@ -144,21 +152,38 @@ def _value(
 ) -> Mark:
     if rubric is not None and score is None:
         met = [item for item in work.rubric or () if item in rubric]
-        return Mark(score=points(work, rubric), rubric=met)
+        return Mark(score=points(work, rubric), rubric=met, marker=question.actor)
     if rubric is not None or score is None:
         raise Refusal("score_or_items")
-    return Mark(score=level_of(score, question.scale(work), "the mark"))
+    return Mark(score=level_of(score, question.scale(work), "the mark"), marker=question.actor)
 
 
 def _put(
     question: OpenQuestion, work: QuestionWork, index: int, value: Mark, alone: bool | None
 ) -> None:
+    answer, purpose = question.references[index], question.purposes.get(index)
+    purpose = None if purpose == "spot_check" else purpose
+    if alone or (alone is None and answer in work.own_marks):
+        place(work, answer, value, purpose, alone=True)
+        return
+    if alone is None:
+        reached = [a for a in _line(question, work, index) if a == answer or a not in work.held]
+    else:
+        reached = [answer, *_marked_equals(question, work, index)]
+        work.own_marks.pop(answer, None)
+        for other in question.named(question.followers(index, work)):
+            work.held.pop(other, None)
+    for one in reached:
+        place(work, one, value, purpose)
+
+
+def _line(question: OpenQuestion, work: QuestionWork, index: int) -> list[str]:
+    """This answer, and the equal ones whose marks are shown on one line with it."""
     answer = question.references[index]
-    earlier = work.marks.get(answer)
-    purpose = question.purposes.get(index)
-    value = value.but(marker=question.setup.marker)
-    place(work, answer, value, None if purpose == "spot_check" else purpose)
-    if alone is not None and alone != work.marks[answer].alone:
-        work.marks[answer] = work.marks[answer].but(
-            alone=alone, for_equals=earlier if alone else None
-        )
+    mark, equals = work.marks.get(answer), _marked_equals(question, work, index)
+    return [answer, *(other for other in equals if not mark or agree(work.marks[other], mark))]
+
+
+def _marked_equals(question: OpenQuestion, work: QuestionWork, index: int) -> list[str]:
+    others = (i for i in question.equals(index) if i != index and question.keys[i])
+    return [answer for answer in question.named(others) if answer in work.marks]

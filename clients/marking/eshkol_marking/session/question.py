@@ -5,17 +5,19 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from math import ceil, floor
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from eshkol import Plan
-from eshkol_common.text import duplicate_key
+from eshkol_common.text import duplicate_key, flat_key
 from eshkol_marking.files.records import Row
+from eshkol_marking.record.record import Record
+from eshkol_marking.record.scopes import Mark, QuestionWork, id_in, reference
 from eshkol_marking.session import scales
 from eshkol_marking.session.acting import Acting
 from eshkol_marking.session.connection import Connection, sent_id
-from eshkol_marking.store.record import Mark, QuestionWork, Work, id_in, reference
-from eshkol_marking.store.store import Store
 from eshkol_marking.wording import Notice, Refusal
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,7 @@ class Setup:
     seed: int = 0
     marker: str = ""  # who gives the marks, where several people do
     group_count: int | None = None
-    profile_count: int = 5
+    profile_count: int = 8  # how many to list
     model_answers: Sequence[str] = ()
     earlier: Mapping[str, Earlier] = field(default_factory=dict)  # by its questions' names
 
@@ -70,12 +72,12 @@ class OpenQuestion(Acting[QuestionWork]):
         self,
         rows: Sequence[Row],
         prompt: str,
-        store: Store,
+        record: Record,
         setup: Setup,
         earlier: Earlier | None = None,
     ) -> None:
         self.name = rows[0].question
-        super().__init__(store, self.name)
+        super().__init__(record, self.name, setup.marker)
         self.rows, self.setup, self._prompt, self.earlier = rows, setup, prompt, earlier
         self.references = [reference(row) for row in rows]
         self.index = {answer: index for index, answer in enumerate(self.references)}
@@ -114,43 +116,50 @@ class OpenQuestion(Acting[QuestionWork]):
         """The indexes of those references that fit a row."""
         return [self.index[answer] for answer in answers if answer in self.index]
 
+    def by_index(self, entries: Mapping[str, T]) -> dict[int, T]:
+        return {self.index[a]: entry for a, entry in entries.items() if a in self.index}
+
+    def followers(self, index: int, work: QuestionWork) -> list[int]:
+        """The others whom a mark on this answer is also for. A blank has none."""
+        others = (i for i in self.equals(index) if i != index and self.keys[i])
+        return [i for i in others if self.references[i] not in work.own_marks]
+
+    def covered(self, work: QuestionWork) -> set[int]:
+        """The answers that have a mark, or follow one."""
+        marked = {self.keys[index] for index in self.present(work.marks)} - {""}
+        return {*self.marks(work), *(i for i, key in enumerate(self.keys) if key in marked)}
+
     def equals(self, index: int) -> list[int]:
         """All who wrote this answer, itself included."""
         return self._equals[self.keys[index]]
 
     def search(self, text: str) -> list[int]:
         """The answers that hold each of the words."""
-        words = duplicate_key(text).casefold().split()
-        keys = (key.casefold() for key in self.keys)
+        words = flat_key(text).casefold().split()
+        keys = (flat_key(key).casefold() for key in self.keys)
         return [i for i, key in enumerate(keys) if words and all(word in key for word in words)]
 
     def marks(self, work: QuestionWork | None = None) -> dict[int, Mark]:
         """The marks that fit these rows, by index, in the order of marking."""
-        saved = sorted((work or self.work()).marks.items(), key=lambda pair: pair[1].order)
-        return {self.index[answer]: mark for answer, mark in saved if answer in self.index}
+        work = work or self.work()
+        given = self.by_index(work.marks | work.own_marks)
+        return dict(sorted(given.items(), key=lambda pair: pair[1].order))
 
     def set_aside(self, work: QuestionWork) -> tuple[list[int], int]:
         """The answers that have changed since she marked or commented, and how many have gone."""
-        absent = {id_in(a) for a in (*work.marks, *work.comments) if a not in self.index}
+        named = (*work.marks, *work.own_marks, *work.comments)
+        absent = {id_in(answer) for answer in named if answer not in self.index}
         changed = [index for index, row in enumerate(self.rows) if row.id in absent]
         marks = self.marks(work)
         return [index for index in changed if index not in marks], len(absent) - len(changed)
 
-    def rewritten(self, saved: Work) -> list[int]:
-        """Answers that have changed since they were marked or released, and so need her again."""
-        work = saved.of(self.name)
-        releases = (release.questions.get(self.name) for release in saved.exam.releases.values())
-        decided = {*work.marks, *(a for given in releases if given for a in given.answers)}
-        ids = {id_in(answer) for answer in decided if answer not in self.index}
-        marks = self.marks(work).items()
-        marked = {self.keys[index] for index, mark in marks if mark.for_equals or not mark.alone}
-        return [
-            index
-            for index, row in enumerate(self.rows)
-            if row.id in ids
-            and self.references[index] not in decided
-            and self.keys[index] not in marked
-        ]
+    def rewritten(self, work: QuestionWork) -> dict[int, Mark | None]:
+        """Answers that changed after they were marked or released, each with its former mark."""
+        absent = sorted(work.decided() - self.index.keys(), key=lambda a: bool(work.mark_on(a)))
+        former = {id_in(answer): work.mark_on(answer) for answer in absent}
+        closed = {*self.covered(work), *self.present(work.held)} if former else set()
+        rows = enumerate(self.rows)
+        return {i: former[row.id] for i, row in rows if row.id in former and i not in closed}
 
     def scale(self, work: QuestionWork | None = None) -> list[float]:
         """The teacher's scale, or else the one that the marks suggest."""

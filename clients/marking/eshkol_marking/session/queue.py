@@ -27,6 +27,7 @@ class Task:
     items: list[str] = field(default_factory=list)  # unjudged: the rubric items to judge
     rivals: list[int] = field(default_factory=list)  # conflict: the equal answers that are marked
     groups: list[str] = field(default_factory=list)  # changed_member: the kept groups to confirm
+    former: float | None = None  # rewritten: her mark on the answer as it was
 
     @property
     def blind(self) -> bool:
@@ -71,8 +72,8 @@ def _released(question: OpenQuestion) -> set[int]:
 def waiting(question: OpenQuestion, count: int, skipped: Sequence[int] = ()) -> list[Task]:
     """What comes before the grader's queue: a spot check, and then answers that have changed."""
     tasks = [Task(index, "spot_check") for index in drawn(question)]
-    changed = question.rewritten(question.store.read())
-    tasks += [Task(index, "flagged", ["rewritten"]) for index in changed]
+    changed = question.rewritten(question.work()).items()
+    tasks += [Task(i, "flagged", ["rewritten"], former=m.score if m else None) for i, m in changed]
     return [task for task in tasks if task.index not in skipped][:count]
 
 
@@ -93,26 +94,24 @@ def left_open(
 def drawn(question: OpenQuestion) -> list[int]:
     """The answers of the spot check that have still to be marked."""
     work = question.work()
-    marked = {
-        question.keys[i] for i, m in question.marks(work).items() if m.for_equals or not m.alone
-    }
+    marked = {question.keys[index] for index in question.present(work.marks)}
     return [i for i in question.present(work.spot_check) if question.keys[i] not in marked]
 
 
 def is_open(question: OpenQuestion, task: Task) -> bool:
     """Whether a task that was queued a while ago still needs her. It calls no server."""
-    marks = question.marks()
-    own = marks.get(task.index)
+    work = question.work()
+    own, marks = question.marks(work).get(task.index), question.by_index(work.marks)
     if task.why == "conflict":
-        shared = [marks[i] for i in task.rivals if i in marks and not marks[i].alone]
+        shared = [marks[i] for i in task.rivals if i in marks]
         return not all(agree(mark, shared[0]) for mark in shared)
     if task.why == "unjudged":
-        return bool(own and own.unknown == task.items)
+        return any(mark and mark.unknown == task.items for mark in (own, marks.get(task.index)))
     if task.why == "changed_member":
-        kept, answer = question.work().groups, question.references[task.index]
+        kept, answer = work.groups, question.references[task.index]
         return all(key in kept and answer in kept[key].members for key in task.groups)
     equals = [] if task.why == "flagged" else question.equals(task.index)
-    return not own and not any(i in marks and not marks[i].alone for i in equals)
+    return not own and not any(i in marks for i in equals)
 
 
 def unjudged(question: OpenQuestion) -> int:
@@ -126,13 +125,13 @@ def task(question: OpenQuestion, grading: Grading | None, index: int) -> Task:
         return Task(index, "suggested")
     reasons, marks = grading.grades.answers[index].review_reasons, grading.work.marks
     equals = [(i, marks.get(question.references[i])) for i in question.equals(index)]
-    shared = [(i, mark) for i, mark in equals if mark and not mark.alone]
+    shared = [(i, mark) for i, mark in equals if mark]
     if "conflict" in reasons and shared:
         return Task(shared[-1][0], "conflict", reasons, rivals=[i for i, _ in shared])
     if "unjudged" in reasons:
-        own = [(i, mark) for i, mark in equals if i == index and mark]
-        for place, mark in [*own, *shared]:
-            if mark.unknown:
+        own = grading.work.mark_on(question.references[index])
+        for place, mark in [(index, own), *shared]:
+            if mark and mark.unknown:
                 return Task(place, "unjudged", reasons, items=mark.unknown)
     if groups := [key for key, kept in grading.grades.kept_groups.items() if index in kept.changed]:
         return Task(index, "changed_member", reasons, groups=groups)
@@ -153,6 +152,6 @@ def suggest(question: OpenQuestion, count: int, skipped: Iterable[int] = ()) -> 
     # These purposes change the result, and the marks may come later, through a spreadsheet.
     lasting = {question.references[i]: why for i, why in purposes.items() if why != "suggested"}
     if not lasting.items() <= question.work().asked.items():
-        with question.note() as work:
+        with question.note("did_ask") as work:
             work.asked |= lasting
     return list(purposes)

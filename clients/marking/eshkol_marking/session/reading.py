@@ -11,11 +11,11 @@ from eshkol.opinions import Opinion, Reader, Readings, Usage
 from eshkol_common.limits import MAX_TEXT_CHARACTERS
 from eshkol_marking.files.formats.encoding import decode
 from eshkol_marking.files.records import FileError
+from eshkol_marking.record.scopes import ReaderUsed, key_in
 from eshkol_marking.session import sending
 from eshkol_marking.session.acting import typed
 from eshkol_marking.session.grading import grade
 from eshkol_marking.session.question import OpenQuestion
-from eshkol_marking.store.record import ReaderUsed, wording_in
 from eshkol_marking.wording import Notice, Refusal
 
 
@@ -61,11 +61,11 @@ def plan(questions: Sequence[OpenQuestion], again: bool = False) -> Notice | Non
     """Where the answers would go, and how many calls that takes. It sends nothing there."""
     if not questions or not questions[0].connection.has_reader:
         return None
-    reading = Reading(questions, again)
+    reading = ReaderRun(questions, again)
     return reading.plan if reading.total else None
 
 
-class Reading:
+class ReaderRun:
     """Reads in the background, so that marking can go on.
 
     `again` reads the doubtful answers once more, with her marks shown as examples.
@@ -125,7 +125,7 @@ class Reading:
     def _run(self) -> None:
         try:
             for question, indexes in self._wanted:
-                saved = question.store.read()
+                saved = question.record.read()
                 key = self._reader.key(sending.guide(question, saved.of(question.name)))
                 self._save(question, key, Readings())
                 if indexes and not self._stopped.is_set():
@@ -137,10 +137,10 @@ class Reading:
             self.error = error
 
     def _save(self, question: OpenQuestion, key: str, new: Readings) -> bool:
-        found = {wording_in(question.references[i]): one for i, one in new.opinions.items()}
-        if found or key in question.work().opinions:
-            with question.note() as work:
-                work.opinions[key] = work.opinions.get(key, {}) | found
+        found = {key_in(question.references[i]): one for i, one in new.opinions.items()}
+        if found or any(key in known for known in question.work().opinions.values()):
+            with question.note("did_read") as work:
+                work.opinions |= {k: work.opinions.get(k, {}) | {key: o} for k, o in found.items()}
                 work.reader = ReaderUsed(
                     model=self._reader.model, prompt_version=self._reader.prompt_version
                 )
@@ -160,12 +160,13 @@ def _reader(question: OpenQuestion) -> Reader:
 def _wanted(question: OpenQuestion, reader: Reader, again: bool) -> list[int]:
     """One of each wording."""
     work = question.work()
-    stored = work.opinions.get(reader.key(sending.guide(question, work)), {})
+    guide = reader.key(sending.guide(question, work))
+    stored = {text for text, known in work.opinions.items() if guide in known}
     rows = question.rows
     firsts = [i for i, key in enumerate(question.keys) if key and question.equals(i)[0] == i]
     unsupplied = [i for i in firsts if rows[i].opinion is None and not rows[i].item_opinions]
     if not again:
-        return [i for i in unsupplied if wording_in(question.references[i]) not in stored]
+        return [i for i in unsupplied if key_in(question.references[i]) not in stored]
     if not (marks := question.marks(work)) or not (grading := grade(question)):
         return []
     doubtful = {question.keys[i] for i, a in enumerate(grading.grades.answers) if a.needs_review}

@@ -1,178 +1,143 @@
-"""Results as students were given them. They move only when the teacher moves them."""
+"""Results as students were given them. They move only when the teacher moves them.
 
-from collections.abc import Collection, Sequence
-from dataclasses import asdict, dataclass
-from datetime import datetime
+A student is settled when the evidence suffices, released when the result is held, and returned
+when a gradebook has it. Each is a fact of its own.
+"""
 
-from eshkol_marking.files.students import Student, students_of
-from eshkol_marking.session import exam, grading, scheme, sending
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from eshkol import results
+from eshkol_marking.files.students import Student
+from eshkol_marking.record.actions import Place
+from eshkol_marking.record.record import Draft
+from eshkol_marking.record.scopes import BANDS, TOTALS, GraderUsed, Held, QuestionWork, Told, id_in
+from eshkol_marking.session import exam, feedback, grading, sending
 from eshkol_marking.session.question import OpenQuestion
 from eshkol_marking.session.session import Session
-from eshkol_marking.store.record import Release, Released, ReleasedQuestion, Work, id_in
 from eshkol_marking.wording import Refusal
+
+_ByDestination = Mapping[str, Told] | None
 
 
 @dataclass(frozen=True)
 class Change:
-    question: str
-    index: int
-    before: Released | None  # None for an answer that had not been released
-    after: Released
-    is_rewritten: bool  # the answer itself is not the one that was released
+    student: Student
+    question: str | None  # or the total
+    before: Told | None
+    after: Told | None
+    is_rewritten: bool  # the answer itself is another
 
 
-def listed(session: Session) -> list[Release]:
-    """The oldest first."""
-    return session.work().in_order()
+@dataclass(frozen=True)
+class Release:
+    number: int
+    time: str
+    changes: list[Change]
 
 
-def release(session: Session, include_unreviewed: bool = False) -> Release:
-    """Release every settled student."""
-    now = exam.standing(session)
-    ready = [student for student in now.students if not held(now, student, include_unreviewed)]
-    if not (made := prepare(now, ready)):
-        raise Refusal("nothing_to_release")
-    commit(session, made)
-    return made
-
-
-def held(now: exam.Standing, student: Student, include_unreviewed: bool = False) -> str:
-    """Why a student's total is not ready, if it is not."""
-    own = [(q, found) for q, found in now.graded if q.name in student.rows]
-    answers = [found.grades.answers[q.index_of(student.rows[q.name])] for q, found in own if found]
-    if len(answers) < len(own):
+def held_back(now: exam.Standing, student: Student, include_unreviewed: bool = False) -> str:
+    """Why a student's result is not ready to go out, if it is not."""
+    answers = [now.answer(q, student) for q, _ in now.graded if q.name in student.rows]
+    if None in answers:
         return "unscored"
-    if student.key in now.rewritten and not include_unreviewed:
-        return "needs_review"
-    if include_unreviewed or now.results.totals[student.key].settled:
+    if include_unreviewed or exam.is_settled(now, student):
         return ""
-    was_released = any(student.key in release.totals for release in now.saved.exam.holding())
-    is_held = all(answer.released or answer.source == "teacher" for answer in answers)
-    is_reopened = any({"feedback", "unjudged"} & set(a.review_reasons) for a in answers)
-    if was_released and is_held and not is_reopened:
-        return ""
+    reasons = {reason for answer in filter(None, answers) for reason in answer.review_reasons}
+    is_held = all(a.released or a.source == "teacher" for a in filter(None, answers))
+    is_reopened = student.key in now.rewritten or reasons & {"feedback", "unjudged"}
+    told = now.saved.exam.told.get(student.key, {})
+    if is_held and not is_reopened and (TOTALS in told or _destination(now) in told):
+        return ""  # she has released it as it stands
     passing = {"uncertain"} if now.sides_only else set()
-    is_flagged = any(set(answer.review_reasons) - passing for answer in answers)
-    return "in_doubt" if not is_flagged else "needs_review"
+    return "needs_review" if is_reopened or reasons - passing else "in_doubt"
 
 
-def result(now: exam.Standing, student: Student) -> float:
-    """What a gradebook gets: the total, or else the band's number."""
-    total = now.results.totals[student.key]
-    return float(total.band or 0) if now.sides_only else total.score
+def ready(now: exam.Standing, include_unreviewed: bool = False) -> list[Student]:
+    return [student for student in now.students if not held_back(now, student, include_unreviewed)]
 
 
-def prepare(now: exam.Standing, students: Collection[Student]) -> Release | None:
-    """The next release of these students, unsaved; None if nothing of theirs has changed."""
-    questions, earlier = {}, now.saved.exam.in_order()
-    for question, found in now.graded:
-        rows = (s.rows[question.name] for s in students if question.name in s.rows)
-        settled = [question.index_of(row) for row in rows]
-        if found and settled and (given := _new_results(question, found, now.saved, settled)):
-            questions[question.name] = given
-    known = _totals(earlier, now.sides_only)
-    given_now = {s.key: result(now, s) for s in students}
-    moved = {key: total for key, total in given_now.items() if known.get(key) != total}
-    if not questions and not moved:
-        return None
-    time = datetime.now().astimezone().isoformat(timespec="seconds")
-    return Release(
-        number=len(earlier) + 1,
-        time=time,
-        questions=questions,
-        totals=moved,
-        sides_only=now.sides_only,
-    )
+def coming(
+    now: exam.Standing, students: Collection[Student], destination: str = ""
+) -> list[Change]:
+    """How these students' results differ from what was released, or from what a gradebook got."""
+    draft, destination = Draft(now.saved), destination or _destination(now)
+    tell(draft, now, students, destination)
+    questions = ((q, now.saved.of(q).told, draft.of(q).told) for q in now.names)
+    scopes = [(None, now.saved.exam.told, draft.exam.told), *questions]
+    found = (((q, "told", k), old.get(k), new.get(k)) for q, old, new in scopes for k in old | new)
+    return _changes(now, found, destination)
 
 
-def _new_results(
-    question: OpenQuestion, found: grading.Grading, saved: Work, settled: Sequence[int]
-) -> ReleasedQuestion | None:
-    if not (scale := found.work.levels()):
-        raise Refusal("scale_needed", question=question.name)
-    answers, wanted = {}, set(question.named(settled))
-    # A score that was carried to a new scale has changed for the student, if not for the grader.
-    for release in saved.exam.holding():
-        if given := release.questions.get(question.name):
-            carried = scheme.as_released(found.work, given)
-            for answer in wanted & given.answers.keys():
-                answers[answer] = given.answers[answer], carried.get(answer)
-    results = {a: now for a, (was, now) in answers.items() if now and now.score != was.score}
-    sent = sending.send(question, saved)
-    sent.grade(**grading.settings(question, found.work))
-    made = sent.release(settled)
-    for index, one in made.answers.items():
-        origin = one.feedback_from
-        fields = {"feedback_from": None if origin is None else question.references[origin]}
-        results[question.references[index]] = Released.model_validate(asdict(one) | fields)
-    if not results:
-        return None
-    items = list(found.work.rubric or ())
-    return ReleasedQuestion(
-        scale=scale, items=items, version=made.version, model=made.model, answers=results
-    )
+def tell(draft: Draft, now: exam.Standing, students: Collection[Student], destination: str) -> None:
+    """Note that a destination has these students' present results."""
+    for student in students:
+        total = now.results.totals[student.key]
+        told = Told(score=(total.band or 0) if now.sides_only else total.score)
+        draft.exam.told[student.key] = draft.exam.told.get(student.key, {}) | {destination: told}
+    counted = {question.name: question for question, _ in now.graded}
+    for name in now.names:
+        work, own = draft.of(name), [s for s in students if name in s.rows]
+        forget(work.told, destination, _answers_of(work, {s.rows[name].id for s in own}))
+        for student in own if name in counted else ():
+            index = counted[name].index_of(student.rows[name])
+            answer, graded = counted[name].references[index], now.answer(counted[name], student)
+            score = graded.score if graded and not now.sides_only else 0
+            told = Told(score=score, feedback=feedback.returned(now, counted[name], index))
+            work.told[answer] = work.told.get(answer, {}) | {destination: told}
 
 
-def commit(session: Session, made: Release) -> None:
-    with session.act("did_release", release=made.number) as work:
-        if len(work.releases) + 1 != made.number:
-            raise Refusal("changed_elsewhere")
-        work.releases[str(made.number)] = made
+def forget(told: dict[str, dict[str, Told]], destination: str, keys: Iterable[str]) -> None:
+    for key in [key for key in keys if destination in told.get(key, ())]:
+        told[key] = {name: value for name, value in told[key].items() if name != destination}
 
 
-def coming(session: Session) -> Release | None:
-    """What the next release would hold."""
+def release(session: Session, include_unreviewed: bool = False) -> None:
+    """Release every student who is ready."""
     now = exam.standing(session)
-    return prepare(now, [student for student in now.students if not held(now, student)])
+    if not make(session, now, ready(now, include_unreviewed)):
+        raise Refusal("nothing_to_release")
 
 
-def changes(session: Session, made: Release) -> list[Change]:
-    """The scores and feedback that a release gave or changed, or that the coming one would."""
-    earlier = listed(session)[: made.number - 1]
+def make(session: Session, now: exam.Standing, students: Collection[Student]) -> bool:
+    """Whether anything of theirs was new."""
+    if not coming(now, students):
+        return False
+    made = {q.name: _results(now, q, students) for q, found in now.graded if found}
+    number = now.saved.exam.releases + 1
+    about: dict[str, Any] = {"actor": session.actor, "fields": {"release": number}}
+    with session.record.act("did_release", seen=now.saved.revision, **about) as draft:
+        draft.exam.releases = draft.base.exam.releases + 1
+        tell(draft, now, students, _destination(now))
+        for question, _ in now.graded:
+            if given := made.get(question.name):
+                _hold(question, draft.of(question.name), given, now.sides_only)
+    return True
+
+
+def listed(now: exam.Standing) -> list[Release]:
+    """The oldest first."""
     found = []
-    for question in session.questions:
-        parts = [
-            r.questions[question.name].answers for r in earlier if question.name in r.questions
-        ]
-        known = {id_in(a): (a, result) for part in parts for a, result in part.items()}
-        given = made.questions.get(question.name)
-        for answer, after in given.answers.items() if given else ():
-            was, before = known.get(id_in(answer), (answer, None))
-            if answer in question.index and (was != answer or _differs(before, after)):
-                index = question.index[answer]
-                found.append(Change(question.name, index, before, after, was != answer))
+    for step in now.saved.done.values():
+        if number := step.action.values.get((None, "releases", None)):
+            places = [
+                (p, step.before[p], v) for p, v in step.action.values.items() if p[1] == "told"
+            ]
+            changes = [*_changes(now, places, TOTALS), *_changes(now, places, BANDS)]
+            found.append(Release(number, step.action.time, changes))
     return found
 
 
-def moved_totals(session: Session, made: Release) -> dict[str, tuple[float, float]]:
-    """By student's key, the total before and after, for those who had one."""
-    known = _totals(listed(session)[: made.number - 1], made.sides_only)
-    return {key: (known[key], total) for key, total in made.totals.items() if key in known}
+def sorted_out(changes: Sequence[Change]) -> tuple[int, list[tuple[Change, Told, Told]]]:
+    """How many students are new, and what to list of the others.
 
-
-def not_yet_returned(session: Session, every: Sequence[Release]) -> set[str]:
-    """The keys of those whom the last release changes, or one before it that no gradebook took."""
-    returned = [int(number) for number in session.work().gradebooks]
-    first = max((n for n in returned if n < len(every)), default=max(len(every) - 1, 0))
-    return {k for n in range(first, len(every)) for k in _changed(session, every[:n], every[n])}
-
-
-def _changed(session: Session, earlier: Sequence[Release], made: Release) -> set[str]:
-    """The keys of those whose total, or any score or feedback, `made` changes."""
-    known = {
-        (n, a): r for old in earlier for n, q in old.questions.items() for a, r in q.answers.items()
-    }
-    moved = {
-        (name, id_in(answer))
-        for name, given in made.questions.items()
-        for answer, after in given.answers.items()
-        if _differs(known.get((name, answer)), after)
-    }
-    students = students_of(session.source)
-    return {
-        *made.totals,
-        *(s.key for s in students if moved & {(n, r.id) for n, r in s.rows.items()}),
-    }
+    A total is listed where no score explains it, as after a change of weight.
+    """
+    revised = [(c, c.before, c.after) for c in changes if c.before and c.after]
+    explained = {c.student.key for c, was, now in revised if c.question and was.score != now.score}
+    fresh = sum(change.question is None and not change.before for change in changes)
+    return fresh, [one for one in revised if one[0].question or one[0].student.key not in explained]
 
 
 def doubted(question: OpenQuestion) -> list[tuple[int, float, float]]:
@@ -189,7 +154,8 @@ def revise(question: OpenQuestion, indexes: Sequence[int]) -> None:
     """Let these answers be scored afresh, until the next release. That makes no mark of them."""
     answers = question.named(indexes)
     with question.act("did_revise", answers) as work:
-        work.reopened |= dict.fromkeys(answers, len(question.store.read().exam.releases))
+        for answer in answers:
+            work.held.pop(answer, None)
 
 
 def uphold(question: OpenQuestion, indexes: Sequence[int]) -> None:
@@ -199,9 +165,58 @@ def uphold(question: OpenQuestion, indexes: Sequence[int]) -> None:
         work.upheld |= {question.references[i]: score for i, _, score in doubts if i in indexes}
 
 
-def _totals(made: Sequence[Release], sides_only: bool) -> dict[str, float]:
-    return {k: total for r in made if r.sides_only == sides_only for k, total in r.totals.items()}
+def _destination(now: exam.Standing) -> str:
+    return BANDS if now.sides_only else TOTALS
 
 
-def _differs(before: Released | None, after: Released) -> bool:
-    return before is None or (before.score, before.feedback) != (after.score, after.feedback)
+def _answers_of(work: QuestionWork, ids: Collection[str]) -> list[str]:
+    return [answer for answer in work.told if id_in(answer) in ids]
+
+
+def _results(
+    now: exam.Standing, question: OpenQuestion, students: Collection[Student]
+) -> results.Release:
+    work = now.saved.of(question.name)
+    indexes = [
+        question.index_of(s.rows[question.name]) for s in students if question.name in s.rows
+    ]
+    if indexes and not work.levels():
+        raise Refusal("scale_needed", question=question.name)
+    return sending.send(question, now.saved).release(indexes, **grading.settings(question, work))
+
+
+def _hold(
+    question: OpenQuestion, work: QuestionWork, given: results.Release, is_rough: bool
+) -> None:
+    for index, one in given.answers.items():
+        answer = question.references[index]
+        was = work.held.get(answer)
+        work.held[answer] = Held(
+            score=one.score,
+            source=one.source,
+            rubric=one.rubric,
+            judged=one.judged,
+            review_reasons=one.review_reasons,
+            is_rough=is_rough and (not was or was.is_rough or was.score != one.score),
+        )
+        work.grader = GraderUsed(version=given.version, model=given.model)
+
+
+def _changes(
+    now: exam.Standing,
+    places: Iterable[tuple[Place, _ByDestination, _ByDestination]],
+    destination: str,
+) -> list[Change]:
+    """An answer that was rewritten is at two places, which its student joins."""
+    sides: dict[tuple[str | None, str], dict[str, tuple[str, Told]]] = {}
+    for (question, _, key), *pair in places:
+        for side, told in zip(("before", "after"), pair, strict=True):
+            if key and told and destination in told:
+                who = key if question is None else id_in(key)
+                sides.setdefault((question, who), {})[side] = key, told[destination]
+    found = []
+    for (question, who), both in sides.items():
+        (old, before), (new, after) = (both.get(side, ("", None)) for side in ("before", "after"))
+        if (old, before) != (new, after) and (student := now.authors.get((question, who))):
+            found.append(Change(student, question, before, after, bool(old and new and old != new)))
+    return found

@@ -1,15 +1,15 @@
 """A question's scale or rubric, and what becomes of the work when it changes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import combinations
 
 from eshkol import InputError
 from eshkol_common.scale import level_of
+from eshkol_marking.record.scopes import Accepted, Mark, QuestionWork
 from eshkol_marking.session import scales
 from eshkol_marking.session.marks import points
 from eshkol_marking.session.question import OpenQuestion
 from eshkol_marking.session.scales import Carry
-from eshkol_marking.store.record import FormerScheme, Mark, QuestionWork, Released, ReleasedQuestion
 from eshkol_marking.wording import Refusal
 
 _MAX_PROFILES = 1000
@@ -64,58 +64,38 @@ def change(
     if len(set(names.values())) < len(names):
         raise Refusal("bad_rubric")
     added = [item for item in rubric or () if item not in names.values()]
-    before, old, old_items = dict(work.marks), work.levels(), list(work.rubric or ())
+    before, old = work.marks | work.own_marks, work.levels()
     work.scale, work.rubric = scale, rubric
     new = work.levels() or []
-    bare = {mark.score for mark in before.values() if not (names and mark.rubric is not None)}
+    bare = {
+        mark.score
+        for mark in (*work.marks.values(), *before.values())
+        if not (names and mark.rubric is not None)
+    }
     carried = _carried(sorted(bare), old, new, carry)
 
-    def converted(mark: Mark | None) -> Mark | None:
-        if mark is None:
-            return None
+    def converted(mark: Mark) -> Mark | None:
         if names and mark.rubric is not None:
-            met = [names[item] for item in mark.rubric if item in names]
-            unknown = [names[item] for item in mark.unknown if item in names] + added
-            if len(unknown) == len(rubric or ()):
-                return None
-            mark = mark.but(score=points(work, met), rubric=met, unknown=unknown)
-        elif mark.unknown or mark.score not in carried:
+            met, unknown = _renamed(mark.rubric, names), _renamed(mark.unknown, names) + added
+            is_known = len(unknown) < len(rubric or ())
+            return (
+                mark.but(score=points(work, met), rubric=met, unknown=unknown) if is_known else None
+            )
+        if mark.unknown or mark.score not in carried:
             return None
-        else:
-            mark = mark.but(score=carried[mark.score], rubric=None)
-        return mark.but(for_equals=converted(mark.for_equals))
+        return mark.but(score=carried[mark.score], rubric=None)
 
-    work.marks = {answer: now for answer, mark in before.items() if (now := converted(mark))}
+    work.marks, work.own_marks = (
+        {answer: now for answer, mark in marks.items() if (now := converted(mark))}
+        for marks in (work.marks, work.own_marks)
+    )
     _carry_feedback(work, names, added)
     if old:
         stays = set(new) if carry == "same" else set()
         levels = {s: s if s in stays else scales.in_proportion(s, old, new) for s in old}
-        _carry_members(work, before, levels)
+        _carry_members(work, before, levels, names)
         work.upheld = {answer: levels.get(score, score) for answer, score in work.upheld.items()}
-        left = FormerScheme(scale=old, items=old_items, scores=old, names={i: i for i in old_items})
-        _carry_former(work, left, {} if carry == "again" else levels, names)
-
-
-def as_released(work: QuestionWork, given: ReleasedQuestion) -> dict[str, Released]:
-    """Released results, on the present scale or rubric. They are carried over as marks are."""
-    then = (given.scale, given.items)
-    if then == (work.levels(), list(work.rubric or ())):
-        return given.answers
-    former = next((found for found in work.former if (found.scale, found.items) == then), None)
-    if not former:
-        return {}
-    levels, names, results = dict(zip(former.scale, former.scores, strict=False)), former.names, {}
-    for answer, result in given.answers.items():
-        if names and result.rubric is not None:
-            met, judged = (
-                [names[item] for item in items or () if item in names]
-                for items in (result.rubric, result.judged)
-            )
-            results[answer] = result.but(score=points(work, met), rubric=met, judged=judged)
-        elif levels:
-            score = levels[scales.snapped(result.score, former.scale)]
-            results[answer] = result.but(score=score, rubric=None, judged=None)
-    return results
+        _carry_held(work, {} if carry == "again" else levels, names)
 
 
 def check_fit(question: OpenQuestion, work: QuestionWork) -> None:
@@ -126,8 +106,7 @@ def check_fit(question: OpenQuestion, work: QuestionWork) -> None:
                 points(work, mark.rubric or ())
             level_of(mark.score, scale, "the mark")
         except (InputError, Refusal) as error:
-            fields = {"answer": question.rows[index].id, "path": str(question.store.path)}
-            raise Refusal("marks_do_not_fit", cause=error, **fields) from None
+            raise Refusal("marks_do_not_fit", cause=error, answer=question.rows[index].id) from None
 
 
 def _carried(
@@ -168,29 +147,40 @@ def _carry_feedback(work: QuestionWork, names: Mapping[str, str], added: Sequenc
     ]
 
 
-def _carry_former(
-    work: QuestionWork, left: FormerScheme, levels: Mapping[float, float], names: Mapping[str, str]
-) -> None:
-    known = {(tuple(one.scale), tuple(one.items)): one for one in (*work.former, left)}
-    work.former = [
-        one.but(
-            scores=[levels[score] for score in one.scores if levels],
-            names={item: names[now] for item, now in one.names.items() if now in names},
-        )
-        for one in known.values()
-    ]
-
-
 def _carry_members(
-    work: QuestionWork, before: Mapping[str, Mark], levels: Mapping[float, float]
+    work: QuestionWork,
+    before: Mapping[str, Mark],
+    levels: Mapping[float, float],
+    names: Mapping[str, str],
 ) -> None:
     """A new scale is no reason to ask whether each member still belongs to its group."""
 
-    def carried(answer: str, score: float | None) -> float | None:
-        if answer in work.marks and before[answer].score == score:
-            return work.marks[answer].score
-        return None if score is None else levels.get(score, score)
+    def carried(answer: str, how: Accepted) -> Accepted:
+        met = _renamed(how.rubric, names) if names and how.rubric is not None else None
+        if (mark := work.mark_on(answer)) and before[answer].score == how.score:
+            return Accepted(score=mark.score, rubric=met)
+        if met is not None:
+            return Accepted(score=points(work, met), rubric=met)
+        return Accepted(score=None if how.score is None else levels.get(how.score, how.score))
 
     for key, group in work.groups.items():
-        members = {answer: carried(answer, score) for answer, score in group.members.items()}
+        members = {answer: carried(answer, how) for answer, how in group.members.items()}
         work.groups[key] = group.but(members=members)
+
+
+def _carry_held(
+    work: QuestionWork, levels: Mapping[float, float], names: Mapping[str, str]
+) -> None:
+    """Released scores are carried over as marks are."""
+    before, work.held = work.held, {}
+    for answer, held in before.items():
+        if names and held.rubric is not None:
+            met, judged = _renamed(held.rubric, names), _renamed(held.judged or (), names)
+            work.held[answer] = held.but(score=points(work, met), rubric=met, judged=judged)
+        elif levels:
+            score = levels[scales.snapped(held.score, list(levels))]
+            work.held[answer] = held.but(score=score, rubric=None, judged=None)
+
+
+def _renamed(items: Iterable[str], names: Mapping[str, str]) -> list[str]:
+    return [names[item] for item in items if item in names]

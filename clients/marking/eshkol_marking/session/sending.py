@@ -2,13 +2,15 @@
 
 from eshkol import Question, results
 from eshkol.opinions import Guide, Opinion, Reader
-from eshkol_marking.session import inheriting, scales, scheme
+from eshkol_common.hashing import text_hash
+from eshkol_marking.record.scopes import QuestionWork, key_in
+from eshkol_marking.record.work import Work
+from eshkol_marking.session import inheriting, scales
 from eshkol_marking.session.question import OpenQuestion
-from eshkol_marking.store.record import Mark, QuestionWork, Work, wording_in
 
 
 def send(question: OpenQuestion, saved: Work | None = None) -> Question:
-    saved = saved or question.store.read()
+    saved = saved or question.record.read()
     work, setup = saved.of(question.name), question.setup
     scale = question.scale(work)
     sent = question.connection.question(
@@ -21,14 +23,21 @@ def send(question: OpenQuestion, saved: Work | None = None) -> Question:
         seed=setup.seed,
         **({"rubric": work.rubric} if work.rubric else {"scale": scale}),
     )
-    for index, mark in question.marks(work).items():
-        for given in filter(None, (mark.for_equals, mark)):
-            _mark(sent, index, given, work)
+    _marks(question, sent, work)
     values = [*({} for _ in setup.model_answers), *inheriting.examples(question, work)]
     for place, ((text, _), value) in enumerate(zip(question.examples, values, strict=True)):
         question.index_of_sent[sent.add_example(text, **value)] = -1 - place
     _feedback(question, sent, work, scale[0])
-    _releases(question, sent, saved)
+    held = {
+        index: results.Released(
+            **result.model_dump(exclude={"is_rough"}),
+            text_hash=text_hash(question.rows[index].answer),
+        )
+        for index, result in question.by_index(work.held).items()
+        if saved.exam.sides_only or not result.is_rough
+    }
+    if held:
+        sent.add_release(results.Release(held, work.grader.version, work.grader.model))
     return sent
 
 
@@ -39,74 +48,52 @@ def guide(question: OpenQuestion, work: QuestionWork) -> Guide:
 
 def opinions(question: OpenQuestion, work: QuestionWork) -> list[Opinion | None]:
     """A row's own, or else what the reader last used has said under the present guide."""
-    stored = {}
-    if work.reader:
-        reader = Reader("", work.reader.model, work.reader.prompt_version, 0)
-        stored = work.opinions.get(reader.key(guide(question, work)), {})
-    scale = question.scale(work)
+    used, scale = work.reader, question.scale(work)
+    key = Reader("", used.model, used.prompt_version, 0).key(guide(question, work)) if used else ""
     return [
-        scales.opinion_in(row, scale, work.rubric or {}) or stored.get(wording_in(answer))
+        scales.opinion_in(row, scale, work.rubric or {})
+        or work.opinions.get(key_in(answer), {}).get(key)
         for row, answer in zip(question.rows, question.references, strict=True)
     ]
 
 
-def _mark(sent: Question, index: int, mark: Mark, work: QuestionWork) -> None:
-    items = mark.rubric if work.rubric else None
-    sent.mark(
-        index,
-        mark.score if items is None else None,
-        rubric=items,
-        judged=[item for item in work.rubric or () if item not in mark.unknown]
-        if mark.unknown
-        else None,
-        alone=mark.alone,
-        feedback=mark.feedback,
-        purpose=mark.purpose,
-        marker=mark.marker,
-    )
+def _marks(question: OpenQuestion, sent: Question, work: QuestionWork) -> None:
+    for marks in (work.marks, work.own_marks):
+        for index, mark in sorted(question.by_index(marks).items(), key=lambda pair: pair[1].order):
+            items = mark.rubric if work.rubric else None
+            judged = [item for item in work.rubric or () if item not in mark.unknown]
+            sent.mark(
+                index,
+                mark.score if items is None else None,
+                rubric=items,
+                judged=judged if mark.unknown else None,
+                alone=marks is work.own_marks,
+                purpose=mark.purpose,
+                marker=mark.marker,
+            )
 
 
 def _feedback(question: OpenQuestion, sent: Question, work: QuestionWork, lowest: float) -> None:
-    index = question.index
-    for answer in work.comments.keys() & index.keys():
-        sent.comment(index[answer], work.comments[answer])
+    for index, text in question.by_index(work.comments).items():
+        sent.comment(index, text)
     for key, group in work.groups.items():
-        # A member that was accepted with no score comes back to her if it turns out to earn credit.
-        scores = {
-            index[a]: lowest if s is None else s for a, s in group.members.items() if a in index
-        }
-        refused = question.present(group.refused)
+        members = question.by_index(group.members)
         sent.keep_group(
-            scores,
+            members,
             name=group.name,
             feedback=group.feedback,
             key=key,
-            refused=refused,
-            scores=scores,
+            refused=question.present(group.refused),
+            # One that was accepted with no score comes back to her if it turns out to earn credit.
+            scores={i: lowest if how.score is None else how.score for i, how in members.items()},
+            met={index: how.rubric for index, how in members.items()},
         )
     for item, text in work.item_feedback.items():
         sent.item_feedback(item, text)
     for profile in work.profile_feedback:
         met = [item for item in work.rubric or () if item not in profile.missed]
         sent.profile_feedback(met=met, missed=profile.missed, feedback=profile.feedback)
-    for answer, note in work.notes.items():
-        if answer in index:
-            sent.note_group(index[answer], **note.model_dump())
-    for link in work.links:
-        if link.first in index and link.second in index:
-            keep = sent.keep_together if link.together else sent.keep_apart
-            keep(index[link.first], index[link.second])
-
-
-def _releases(question: OpenQuestion, sent: Question, saved: Work) -> None:
-    work, index = saved.of(question.name), question.index
-    for release in saved.exam.holding():
-        if not (given := release.questions.get(question.name)):
-            continue
-        answers = {}
-        for answer, result in scheme.as_released(work, given).items():
-            if answer in index and work.reopened.get(answer, 0) < release.number:
-                fields = result.model_dump()
-                fields["feedback_from"] = index.get(result.feedback_from or "")
-                answers[index[answer]] = results.Released(**fields)
-        sent.add_release(results.Release(answers, given.version, given.model))
+    sent.blank_feedback(work.blank_feedback)
+    for pair in map(question.present, work.apart):
+        if len({question.keys[index] for index in pair}) == 2:
+            sent.keep_apart(*pair)

@@ -1,10 +1,10 @@
 """A spot check: random answers, marked blind, which measure agreement without the model's help."""
 
+from eshkol_marking.record.scopes import TARGET
 from eshkol_marking.session import sending
 from eshkol_marking.session.grading import grade
 from eshkol_marking.session.question import OpenQuestion
 from eshkol_marking.session.queue import drawn as pending
-from eshkol_marking.store.record import TARGET
 from eshkol_marking.wording import Notice, Refusal
 
 __all__ = ["pending", "start", "stop", "verdict"]

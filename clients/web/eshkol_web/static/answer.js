@@ -3,6 +3,7 @@
 import { confirm, dialog } from "./dialog.js";
 import { button, checkbox, field, h, keyed, redraw, text, ticked, plain } from "./dom.js";
 import { draftBox } from "./drafts.js";
+import { askOfGroups } from "./groups.js";
 import { basis, opinion, questionName, reading, verdict } from "./parts.js";
 import { scorer } from "./scorer.js";
 import { act, state } from "./state.js";
@@ -30,13 +31,13 @@ export async function showAnswer(question, index, { alone = false } = {}) {
   redraw(shown.body, h("p.quiet", {}, t("working")));
   await question.load();
   if (question.isSet) await question.grading.fresh();
-  draw(shown, question, index, alone);
+  await draw(shown, question, index, alone);
 }
 
-function draw(shown, question, index, alone) {
+async function draw(shown, question, index, alone) {
   const seen = question.revision;
-  const others = question.equals(index).length - 1;
-  const isShared = others > 0 && !question.isBlank(index);
+  const others = (await question.ask("followers", { index })).length;
+  const isShared = others > 0;
   const graded = question.grades?.answers[index];
   const isOwn = alone || graded?.isReleased || question.marks.get(index)?.alone;
   const forAll = checkbox(isShared && !isOwn, { id: "for-equals" });
@@ -46,11 +47,12 @@ function draw(shown, question, index, alone) {
   async function send(action, values) {
     if (await act(action, question, { index, ...values }, { seen })) {
       comment.forget();
-      return shown.close();
+      shown.close();
+      return askOfGroups(question, question.equals(index));
     }
     if (question.revision === seen) return;
     await question.grading.fresh();
-    draw(shown, question, index, alone); // with what was saved elsewhere
+    await draw(shown, question, index, alone); // with what was saved elsewhere
   }
 
   const saveComment = () => send("feedback.comment", { text: comment.value });
@@ -59,7 +61,7 @@ function draw(shown, question, index, alone) {
     save: (mark) =>
       send("marks.give", {
         ...mark,
-        alone: others > 0 ? !forAll.checked : alone || null,
+        alone: isShared ? !forAll.checked : alone || null,
         comment: comment.isChanged() ? comment.value : null,
       }),
   });

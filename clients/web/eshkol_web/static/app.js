@@ -8,8 +8,9 @@ import { travel } from "./history.js";
 import { keyOf } from "./keys.js";
 import { complain, hush } from "./messages.js";
 import { link, prompt, questionName } from "./parts.js";
+import { Question } from "./question.js";
 import { readerProgress } from "./reader.js";
-import { questionOf, refresh, state } from "./state.js";
+import { makeQuestionsWith, questionOf, refresh, state } from "./state.js";
 import { answersView } from "./views/answers.js";
 import { examView } from "./views/exam.js";
 import { feedbackView } from "./views/feedback.js";
@@ -132,6 +133,7 @@ const go = (way) =>
 const catchUp = () => refresh().catch(() => {});
 const show = () => route().catch(complain);
 
+makeQuestionsWith((key) => new Question(key));
 await setLanguage();
 
 document.addEventListener("keydown", (event) => {

@@ -27,9 +27,10 @@ export function card(question, task, alike, { onDone, rest }) {
 }
 
 /** What is known of the answer, unless the task is blind. */
-function evidence(question, { index, blind, reasons }) {
+function evidence(question, { index, blind, reasons, former }) {
   if (blind) return question.marks.has(index) && verdict(question, index);
-  return [verdict(question, index, reasons), opinion(question, index)];
+  const before = former != null && h("p.notice", {}, t("task.former", { score: former }));
+  return [verdict(question, index, reasons), before, opinion(question, index)];
 }
 
 function marking(question, task, { alike, send, rest }) {

@@ -43,6 +43,7 @@ export async function keepDialog(question, indexes, { place, name = "", isMarkin
     for (const part of [title, feedback, chosen]) part.forget();
     onSaved?.();
     shown.close();
+    if (isMarking) await askOfGroups(question, values.indexes);
   }
 
   const control = isMarking && scorer(question, { save: (mark) => save("marks.give_many", mark) });
@@ -62,6 +63,30 @@ export async function keepDialog(question, indexes, { place, name = "", isMarkin
     control && control.element,
   );
   shown.press = (key) => control && control.press(key);
+}
+
+/** Where new marks on these answers may have made a group's feedback false, ask at once. */
+export async function askOfGroups(question, marked) {
+  for (const group of (await question.grading.fresh())?.kept ?? []) {
+    const indexes = group.changed.filter((index) => marked.includes(index));
+    if (!indexes.length || !plain(group.feedback)) continue;
+    await new Promise((resume) => {
+      const { body, close } = dialog(t("group.changed", { n: indexes.length }), resume);
+      const choice = (label, action, id) =>
+        button(t(label), () => choose(action), "button", { id });
+      const choose = (action) => act(action, question, { id: group.id, indexes }).then(close);
+      redraw(
+        body,
+        text(group.feedback, "p.answer.feedback"),
+        h(
+          "div.row",
+          {},
+          choice("member.keep", "groups.accept", "still-fits"),
+          choice("member.remove", "groups.refuse", "fits-no-more"),
+        ),
+      );
+    });
+  }
 }
 
 /** Resolves to the kept group that she chooses, once she has seen its feedback. */

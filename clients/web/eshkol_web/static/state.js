@@ -2,13 +2,11 @@
 
 import { call, Refusal } from "./api.js";
 import { announce, complain, saving } from "./messages.js";
-import { Question } from "./question.js";
 import { language, t } from "./words.js";
 
 const tab = crypto.randomUUID();
 let asked = 0;
 let accepted = 0;
-let acts = 0;
 
 export const state = { questions: [] };
 export const changed = () => dispatchEvent(new Event("workchange"));
@@ -46,7 +44,7 @@ export class Remote {
   }
 
   #wanted() {
-    return JSON.stringify([state.stamp, acts, language(), this.message()]);
+    return JSON.stringify([state.revision, language(), this.message()]);
   }
 
   async #load() {
@@ -63,12 +61,17 @@ export class Remote {
   }
 }
 
+let newQuestion;
+
+/** A question fetches its own grades, and so is built on this module. */
+export const makeQuestionsWith = (make) => (newQuestion = make);
+
 function accept({ questions = [], ...rest }, turn) {
   if (turn < accepted) return; // a later reply came first
   accepted = turn;
   const isNew = rest.download !== state.download || rest.file !== state.file;
   const known = questions.map((saved) =>
-    ((!isNew && questionOf(saved.key)) || new Question(saved.key)).accept(saved),
+    ((!isNew && questionOf(saved.key)) || newQuestion(saved.key)).accept(saved),
   );
   Object.assign(state, rest, { questions: known });
   if (isNew) dispatchEvent(new Event("filechange"));
@@ -97,7 +100,6 @@ export async function act(action, question, values = {}, { seen, expects = [] } 
   const before = JSON.stringify(state.undo);
   try {
     const reply = await saving(call("act", message));
-    acts++;
     accept(reply.state, ++asked);
     if (!action.startsWith("history.") && state.undo && JSON.stringify(state.undo) !== before)
       announce(t("saved"), state.undo.words, state.undo);

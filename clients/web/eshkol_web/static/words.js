@@ -2,6 +2,7 @@
 
 const LANGUAGES = ["en", "he"];
 const numbers = new Intl.NumberFormat("en", { maximumFractionDigits: 3 });
+const percents = new Intl.NumberFormat("en", { style: "percent" });
 let words = {};
 
 export const language = () => document.documentElement.lang;
@@ -18,14 +19,22 @@ export async function setLanguage(chosen) {
 /** Keeps its own direction inside a sentence. */
 export const isolated = (value) => `\u2068${value}\u2069`;
 export const number = (value) => (value < 0 ? isolated : String)(numbers.format(value));
-export const percent = (share) => (share == null ? "–" : `${Math.round(100 * share)}%`);
+export const percent = (share) => (share == null ? "–" : percents.format(share));
 export const likely = ({ low, high }) => t("likely", { low: percent(low), high: percent(high) });
 export const knows = (key) => key in words;
 
-/** An entry is a text, or a pair of them: for `n` of one, and for any other. */
+/** Forms follow the language's own, such as one, two and other. The last serves the rest. */
+function plural(forms, n) {
+  const rules = new Intl.PluralRules(language());
+  const own = rules.resolvedOptions().pluralCategories;
+  const named = ["zero", "one", "two", "few", "many"].filter((name) => own.includes(name));
+  return forms.slice(0, -1)[named.indexOf(rules.select(n))] ?? forms.at(-1);
+}
+
+/** An entry is a text, or a list of them, from which `n` picks. */
 export function t(key, values = {}) {
   const entry = words[key];
-  const template = typeof entry === "string" ? entry : entry[values.n === 1 ? 0 : 1];
+  const template = typeof entry === "string" ? entry : plural(entry, values.n);
   const spell = (value) => (typeof value === "number" ? number(value) : value);
   return template.replace(/\{(\w+)\}/g, (_, name) => spell(values[name]));
 }

@@ -51,8 +51,10 @@ def grades(call: Call) -> Data | None:
         "profiles": [
             {"missed": profile.missed, "feedback": profile.feedback}
             | _readers(*feedback.profile_readers(question, profile.missed))
-            for profile in (feedback.patterns(question) if grading.work.rubric else ())
+            for profile in feedback.profiles(question)
         ],
+        "blanks": {"feedback": grading.work.blank_feedback}
+        | _readers(feedback.blank_readers(question), []),
         "items": [
             {"name": item, "feedback": grading.work.item_feedback.get(item, "")}
             | _readers(*feedback.item_readers(question, item))
@@ -68,6 +70,11 @@ def together(call: Call, index: int, among: list[int] | None = None) -> Data:
     indexes = queue.with_equals(question, among or queue.alike(question, index))
     wordings = len({question.keys[i] for i in indexes})
     return {"indexes": indexes, "wordings": wordings, "spans": differences(call, indexes)}
+
+
+def followers(call: Call, index: int) -> list[int]:
+    call.question.named([index])
+    return call.question.followers(index, call.question.work())
 
 
 def differences(call: Call, indexes: list[int]) -> list[tuple[int, object]]:

@@ -1,26 +1,15 @@
 """Releases: what each changed, what the next would, and what is not ready."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 
-from eshkol_marking.files.students import Student
 from eshkol_marking.reports.direction import shown
-from eshkol_marking.session import exam, exporting, releases
-from eshkol_marking.session.session import Session
-from eshkol_marking.store.record import Release
+from eshkol_marking.session import exam, gradebooks, releases
 from eshkol_web.call import Call, Data, opaque
 from eshkol_web.views.students import named, totalled
-
-_Authors = Mapping[tuple[str, int], Student]  # by question and index
 
 
 def results(call: Call) -> Data:
     session, now = call.session, exam.standing(call.session)
-    authors = {
-        (q.name, q.index_of(student.rows[q.name])): student
-        for student in now.students
-        for q in session.questions
-        if q.name in student.rows
-    }
     is_set = None not in exam.maxima(session).values()
     left = [(q, exam.left_in(now, q)) for q, _ in now.graded]
     return {
@@ -28,17 +17,17 @@ def results(call: Call) -> Data:
             {"key": opaque(q.name), "left": n} for q, n in left if n != 0 or not q.work().levels()
         ],
         "doubts": [call.word(notice) for notice in exam.doubts(session)],
-        "held": [totalled(now, s) for s in now.students if releases.held(now, s)],
-        "pending": _changes(session, releases.coming(session) if is_set else None, authors),
+        "held": [totalled(now, s) for s in now.students if releases.held_back(now, s)],
+        "pending": _changes(releases.coming(now, releases.ready(now)) if is_set else []),
         "releases": [
-            {"number": made.number, "time": made.time} | _changes(session, made, authors)
-            for made in releases.listed(session)
+            {"number": made.number, "time": made.time} | _changes(made.changes)
+            for made in releases.listed(now)
         ],
         "doubted": [
             {
                 "question": opaque(question.name),
                 "index": index,
-                "student": named(authors[question.name, index]),
+                "student": named(now.authors[question.name, question.rows[index].id]),
                 "text": shown(question.rows[index].answer),
                 "released": released,
                 "now": suggested,
@@ -46,35 +35,21 @@ def results(call: Call) -> Data:
             for question, _ in now.graded
             for index, released, suggested in releases.doubted(question)
         ],
-        "title": (exporting.known_item(session) or exporting.default_title(session, call.language))
-        if is_set
-        else now.saved.exam.grade_item,
+        "title": gradebooks.title(session, now, call.language) if is_set else "",
     }
 
 
-def _changes(session: Session, made: Release | None, authors: _Authors) -> Data:
-    changes = releases.changes(session, made) if made else []
+def _changes(changes: Sequence[releases.Change]) -> Data:
+    fresh, revised = releases.sorted_out(changes)
     changed = [
         {
-            "student": named(authors[change.question, change.index]),
-            "question": opaque(change.question),
-            "before": change.before.score,
-            "after": change.after.score,
+            "student": named(change.student),
+            "question": change.question and opaque(change.question),
+            "before": before.score,
+            "after": after.score,
             "isRewritten": change.is_rewritten,
-            "feedback": shown(change.after.feedback)
-            if change.before.feedback != change.after.feedback
-            else None,
+            "feedback": shown(after.feedback) if before.feedback != after.feedback else None,
         }
-        for change in changes
-        if change.before
+        for change, before, after in revised
     ]
-    # A new weight, or the LMS's own points, move a total and no score.
-    students = {student.key: student for student in authors.values()}
-    listed = {authors[c.question, c.index].key for c in changes if c.before}
-    changed += [
-        {"student": named(students[key]), "before": before, "after": after}
-        for key, (before, after) in (releases.moved_totals(session, made) if made else {}).items()
-        if key in students and key not in listed
-    ]
-    fresh = {authors[c.question, c.index].key for c in changes if c.before is None}
-    return {"fresh": len(fresh), "changed": changed}
+    return {"fresh": fresh, "changed": changed}

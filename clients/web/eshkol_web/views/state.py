@@ -1,11 +1,14 @@
 """The saved work. It calls no server, so it comes at once, and comes while grading is down."""
 
+from collections.abc import Mapping
+
+from eshkol_marking.files.gradebook import offered
+from eshkol_marking.record.scopes import TARGET
 from eshkol_marking.reports.direction import shown
 from eshkol_marking.session import exam, history, spot
 from eshkol_marking.session.downloads import EXAMPLES
 from eshkol_marking.session.question import OpenQuestion
 from eshkol_marking.session.session import Session
-from eshkol_marking.store.record import TARGET
 from eshkol_marking.wording import Notice
 from eshkol_web.call import Call, Data, opaque
 
@@ -16,19 +19,17 @@ def state(call: Call) -> Data:
     found |= {"isOpening": is_opening, "progress": classes.progress}
     if session is None:
         return found | {"file": None, "examples": list(EXAMPLES)}
-    # First, so that whatever is saved meanwhile counts as unseen.
-    revision, path = session.revision(), session.store.path
-    stamp = [revision, str(path.stat().st_mtime_ns) if path.exists() else None]
+    revisions = session.record.read().revisions
     work, (undo, redo) = session.work(), history.latest(session)
     return found | {
         "file": session.source.path.name,
-        "revision": revision,
-        "stamp": stamp,
+        "revision": session.revision(),
         "exam": work.model_dump(include={"boundaries", "within", "read_failing", "sides_only"}),
-        "questions": [_question(session, question) for question in session.questions],
+        "questions": [_question(session, question, revisions) for question in session.questions],
         "undo": _step(call, undo),
         "redo": _step(call, redo),
         "isUnsure": session.source.is_unsure,
+        "gradebooks": offered(session.source),
         "hasEarlier": bool(session.setup.earlier),
         "hasReader": session.has_reader,
         "reading": _reading(call),
@@ -40,13 +41,13 @@ def state(call: Call) -> Data:
     }
 
 
-def _question(session: Session, question: OpenQuestion) -> Data:
+def _question(
+    session: Session, question: OpenQuestion, revisions: Mapping[str | None, int]
+) -> Data:
     work, weight = question.work(), session.work().weights.get(question.name, 1)
     count = "out" if not weight else "lms" if exam.is_lms_counted(session, question) else "marks"
     marks = question.marks(work)
-    shared = {question.keys[i] for i, mark in marks.items() if mark.for_equals or not mark.alone}
-    covered = [i for i, key in enumerate(question.keys) if i in marks or (key and key in shared)]
-    shown_of_mark = {"score", "rubric", "unknown", "alone", "marker"}
+    shown_of_mark = {"score", "rubric", "unknown", "marker"}
     return {
         "key": opaque(question.name),
         "id": question.name,
@@ -54,8 +55,8 @@ def _question(session: Session, question: OpenQuestion) -> Data:
         "prompt": shown(question.prompt),
         "guide": shown(work.guide),
         "size": len(question.rows),
-        "covered": len(covered),
-        "revision": work.revision,
+        "covered": len(question.covered(work)),
+        "revision": revisions.get(question.name, 0),
         "isSet": bool(work.levels()),
         "scale": question.scale(work),
         "rubric": [
@@ -65,12 +66,14 @@ def _question(session: Session, question: OpenQuestion) -> Data:
         "target": work.target or TARGET,
         "atLeast": work.at_least,
         "marks": [
-            {"index": index, **mark.model_dump(include=shown_of_mark)}
+            {
+                "index": index,
+                "alone": question.references[index] in work.own_marks,
+                **mark.model_dump(include=shown_of_mark),
+            }
             for index, mark in marks.items()
         ],
-        "comments": [
-            (question.index[a], c) for a, c in work.comments.items() if a in question.index
-        ],
+        "comments": list(question.by_index(work.comments).items()),
         "spotChecks": spot.pending(question),
         "weight": weight,
         "count": count,

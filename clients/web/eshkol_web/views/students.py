@@ -8,7 +8,7 @@ from eshkol_marking.reports.direction import shown
 from eshkol_marking.session import exam, feedback, queue, releases, spot, students
 from eshkol_marking.session.grading import grade
 from eshkol_marking.session.question import OpenQuestion
-from eshkol_marking.wording import Notice, Refusal
+from eshkol_marking.wording import Notice
 from eshkol_web.call import Call, Data, opaque
 
 
@@ -25,9 +25,7 @@ def everyone(call: Call) -> Data:
 
 
 def one(call: Call, key: str) -> Data:
-    now = exam.standing(call.session)
-    if not (student := next((s for s in now.students if s.key == key), None)):
-        raise Refusal("other_file")
+    now, student = exam.standing(call.session), call.student(key)
     own = [question for question in call.session.questions if question.name in student.rows]
     answers = [_answer(call, now, q, q.index_of(student.rows[q.name])) for q in own]
     return totalled(now, student) | {"answers": answers}
@@ -43,7 +41,7 @@ def named(student: Student) -> Data:
 
 
 def totalled(now: exam.Standing, student: Student) -> Data:
-    held = releases.held(now, student)
+    held = releases.held_back(now, student)
     total = None if held == "unscored" else asdict(now.results.totals[student.key])
     is_settled = exam.is_settled(now, student)
     ready = ("side" if now.sides_only else "settled") if is_settled else "released"

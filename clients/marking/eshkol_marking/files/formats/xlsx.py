@@ -76,7 +76,10 @@ def _fill(sheet: Any, rows: Sheet) -> None:
 
 
 class _InMemory(ExcelWriter):
-    """openpyxl's own puts each sheet in a temporary file, and prints tracebacks on a full disk."""
+    """openpyxl's own puts each sheet in a temporary file, and prints tracebacks on a full disk.
+
+    XlsxWriter would share its strings, and a text with `_x000D_` in it is then read back changed.
+    """
 
     def write_worksheet(self: Any, ws: Any) -> None:
         drawing: Any = SpreadsheetDrawing()

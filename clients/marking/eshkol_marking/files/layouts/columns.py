@@ -3,8 +3,9 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from eshkol_common.text import flat_key
 from eshkol_marking.files.cells import NOTHING, answer_id, parse_mark, parse_tick, student_id, tidy
 from eshkol_marking.files.identity import IdentityColumns, unique_key
 from eshkol_marking.files.layouts.base import Reading
@@ -47,6 +48,7 @@ def read_rows(table: Table, slots: list[Columns], skip: Iterable[int | None] = (
         reading.roles |= slot.roles()
     places: dict[tuple[str, str], Notice] = {}
     made: Counter[tuple[str, str]] = Counter()
+    by_name: dict[tuple[str, str], dict[int, Line]] = {}  # each with its place among the rows
     for line in table.lines:
         place, identity = table.place(line), people.read(line)
         extra = {name: line.at(column) for name, column in extras.items()}
@@ -56,6 +58,8 @@ def read_rows(table: Table, slots: list[Columns], skip: Iterable[int | None] = (
             if not row_id:
                 person = unique_key(identity) or identity.get("name")
                 row_id = student_id(person) if person else answer_id(answer)
+                if person and not unique_key(identity):
+                    by_name.setdefault((question, row_id), {})[len(reading.rows)] = line
                 made[question, row_id] += 1
                 if made[question, row_id] > 1:
                     row_id += f"-{made[question, row_id]}"
@@ -74,6 +78,11 @@ def read_rows(table: Table, slots: list[Columns], skip: Iterable[int | None] = (
                 items=_ticks(table, line, items),
             )
             reading.rows.append(row)
+    has_a_line_each = len({row.question for row in reading.rows}) == len(slots)
+    for (_, name), lines in by_name.items():
+        if len(lines) > 1:
+            columns = [*extras.values(), *(slot.answer for slot in slots)]
+            _part_namesakes(reading.rows, name, lines, columns, has_a_line_each)
     last_named = max((at for at, name in enumerate(header.names) if name), default=0)
     for column in extras.values():
         if column > last_named:
@@ -83,6 +92,23 @@ def read_rows(table: Table, slots: list[Columns], skip: Iterable[int | None] = (
     if made and slots[0].id is not None:
         reading.notes.append(Notice("made_ids", count=made.total()))
     return reading
+
+
+def _part_namesakes(
+    rows: list[Row], name: str, lines: dict[int, Line], columns: list[int], has_a_line_each: bool
+) -> None:
+    """Their ids come from their other cells, since sorting the sheet must not swap their marks."""
+    for chosen in (*([column] for column in columns), columns):
+        cells = {i: "\n".join(flat_key(line.at(at)) for at in chosen) for i, line in lines.items()}
+        if len(set(cells.values())) == len(lines):
+            break
+    else:
+        first, second, *_ = (rows[i] for i in lines if list(cells.values()).count(cells[i]) > 1)
+        raise FileError("same_name_and_answer", first=first.place, second=second.place)
+    # Where a student has a line to each question, an answer could not join those lines.
+    for index in lines if has_a_line_each or columns[-1] not in chosen else ():
+        row = rows[index]
+        rows[index] = replace(row, id=student_id(f"{name}\n{cells[index]}"), earlier_id=row.id)
 
 
 def _ticks(table: Table, line: Line, items: dict[str, int]) -> dict[str, bool]:

@@ -77,29 +77,13 @@ def _read(table: Table, options: ReadOptions) -> Reading:
     reading.is_output = True
 
     score, source = computed[:2]
-    by_teacher = [tidy(line.at(source)).casefold() == "teacher" for line in table.lines]
-    given = {
-        (r.question, r.feedback) for r, own in zip(reading.rows, by_teacher, strict=True) if own
-    }
     for index, (line, record) in enumerate(zip(table.lines, records, strict=True)):
-        row, written = reading.rows[index], parse_number(line.at(score))
-        row = _as_written(row, record, written, header)
-        if by_teacher[index] or record_column.MARK in record:
-            if record_column.MARK in record:  # the teacher may have edited `score` as well
-                written = parse_number(record[record_column.MARK])
-            own = record.get(record_column.OWN_FEEDBACK, "") if slot.feedback is not None else ""
-            row = replace(row, exported_mark=written, exported_feedback=own)
-            if record.get(record_column.CARRIED) == record_column.fingerprint(row.feedback):
-                row = replace(row, feedback="")
-        elif row.feedback and (row.mark is None or row.mark != written):
-            # Carried feedback is not the teacher's own, until a mark confirms its score.
-            if header.has(_RECORD):
-                carried = record.get(record_column.CARRIED) == record_column.fingerprint(
-                    row.feedback
-                )
-            else:
-                carried = row.mark is None and (row.question, row.feedback) in given
-            row = replace(row, feedback="") if carried else row
+        written = parse_number(line.at(score))
+        row = _as_written(reading.rows[index], record, written, header)
+        if record_column.MARK in record:  # the teacher may have edited `score` as well
+            row = replace(row, exported_mark=parse_number(record[record_column.MARK]))
+        elif tidy(line.at(source)).casefold() == "teacher":
+            row = replace(row, exported_mark=written)
         reading.rows[index] = row
         if record_column.PROMPT in record:
             reading.prompts[row.question] = record[record_column.PROMPT]
@@ -113,7 +97,7 @@ def _read(table: Table, options: ReadOptions) -> Reading:
 
 def _as_written(row: Row, record: dict[str, str], score: float | None, header: Header) -> Row:
     """A column that she deleted withdraws nothing, so what it held is not reported as exported."""
-    ours = (record.get(record_column.CARRIED), record.get(record_column.OWN_FEEDBACK))
+    ours = record.get(record_column.FEEDBACK) or record.get(record_column.CARRIED, "")
     items = {
         key.removeprefix(record_column.ITEM): text == "1"
         for key, text in record.items()
@@ -121,7 +105,8 @@ def _as_written(row: Row, record: dict[str, str], score: float | None, header: H
     }
     return replace(
         row,
-        written=Written(score, row.feedback, record_column.fingerprint(row.feedback) in ours),
+        written=Written(score, row.feedback, record_column.fingerprint(row.feedback) == ours),
+        exported_feedback=ours if header.has("feedback") else "",
         exported_comment=record.get(record_column.COMMENT, "") if header.has("comment") else "",
         exported_items={
             item: met for item, met in items.items() if header.has(header_key(MET + item))

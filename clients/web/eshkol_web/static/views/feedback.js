@@ -22,6 +22,7 @@ export function feedbackView(question) {
       return [
         waiting(question.grading),
         question.rubric.length > 0 && byRubric(question, grades),
+        blanks(question, grades.blanks),
         grades.kept.length > 0 && h("h2", {}, t("kept")),
         grades.kept.map((group) => keptGroup(question, group, ticks)),
         h("h2", {}, t("suggested")),
@@ -85,7 +86,19 @@ function byRubric(question, { profiles, items }) {
   ];
 }
 
-/** Feedback that follows each student's own rubric result. */
+const blanks = (question, found) =>
+  (found.settled.length > 0 || found.feedback) &&
+  h(
+    "section.panel.stack",
+    {},
+    shared(question, found, {
+      id: "blanks",
+      title: t("blanks"),
+      action: ["feedback.set_blank", {}],
+    }),
+  );
+
+/** Feedback that follows each student's own result. */
 function shared(question, { feedback, settled, likely }, { id, title, action: [action, values] }) {
   const key = `${question.key} ${JSON.stringify(values)}`;
   const box = draftBox("textarea", { id, rows: 1 }, key, plain(feedback), question.revision);

@@ -151,7 +151,7 @@ export function markView(scope) {
     const left = skipped.filter((one) => !scope || one.question === scope.key).length;
     follow(
       element,
-      [found, left, queue.error?.words, state.stamp],
+      [found, left, queue.error?.words, state.revision],
       () => waiting(queue) || finished(found, scope, left, unskip),
     );
   }

@@ -10,7 +10,12 @@ import { t } from "../words.js";
 import { agreeToRelease, doubted, isPending, MAX_LINES, releases, warnings } from "./releases.js";
 import { studentLink } from "./students.js";
 
-const GRADEBOOKS = { moodle: "Moodle", canvas: "Canvas", brightspace: "Brightspace" };
+const GRADEBOOKS = {
+  moodle: "Moodle",
+  canvas: "Canvas",
+  brightspace: "Brightspace",
+  prairielearn: "PrairieLearn",
+};
 const TABLES = { xlsx: "Excel", csv: "CSV", tsv: "TSV", json: "JSON", jsonl: "JSON Lines" };
 
 export function resultsView() {
@@ -134,8 +139,8 @@ function gradebookPanel({ title, releases: past }, results, written) {
     h(
       "div.row",
       {},
-      Object.entries(GRADEBOOKS).map(([format, label]) =>
-        button(label, () => send(format), "button.primary", { id: `export-${format}` }),
+      state.gradebooks.map((format) =>
+        button(GRADEBOOKS[format], () => send(format), "button.primary", { id: `export-${format}` }),
       ),
     ),
     written,

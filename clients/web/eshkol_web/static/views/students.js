@@ -1,10 +1,12 @@
 // Students by name, and one student's answers with the reason for each score.
 
+import { call } from "../api.js";
+import { confirm } from "../dialog.js";
 import { button, field, follow, h, inline, keyed, plain, table, text } from "../dom.js";
 import { box } from "../drafts.js";
-import { said } from "../messages.js";
+import { complain, said } from "../messages.js";
 import { chip, link, opener, prompt, questionName, waiting } from "../parts.js";
-import { act, questionOf, Remote } from "../state.js";
+import { act, questionOf, refresh, Remote, state } from "../state.js";
 import { fold, number, t } from "../words.js";
 
 const PAGE = 200;
@@ -95,11 +97,24 @@ export function studentView(_, query) {
             h("span.quiet", {}, range(student)),
           ),
         student.answers.map(answer),
+        h("div", {}, button(t("erase"), () => erase(student), "button.plain", { id: "erase" })),
       ],
     ]);
   }
 
   return { element, update };
+}
+
+async function erase({ key, name }) {
+  const warning = [h("p", {}, h("strong", {}, inline(name))), h("p", {}, t("erase.help"))];
+  if (!(await confirm(t("erase"), warning, t("erase.do")))) return;
+  try {
+    await call("forget", { download: state.download, key });
+    history.replaceState(null, "", "#"); // where the notices name the files that are left
+    await refresh();
+  } catch (error) {
+    complain(error);
+  }
 }
 
 function answer({ question: key, index, text: words, found, reason, feedback, groups = [] }) {
