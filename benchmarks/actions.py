@@ -14,11 +14,11 @@ from statistics import fmean
 import corpora
 from eshkol import Client
 from eshkol_marking.files.records import ClassFile, Row
+from eshkol_marking.record.file_store import FileStore
 from eshkol_marking.session import exam, marks, queue
 from eshkol_marking.session.connection import embed
 from eshkol_marking.session.question import Setup
 from eshkol_marking.session.session import Session
-from eshkol_marking.record.file_store import FileStore
 
 # Each data set, with the size of its classes.
 CLASSES = [

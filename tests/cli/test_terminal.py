@@ -109,7 +109,7 @@ def test_a_rubric_is_ticked_and_survives_the_spreadsheet(unmarked, server_flags,
 
 def test_a_student_cannot_drive_the_terminal(tmp_path, server_flags):
     source = write_csv(tmp_path / "in.csv", [{"answer": "a\x1b[2J [red]b"}])
-    terminal = Terminal(source, "--scale=0,1", *server_flags)
+    terminal = Terminal(source, "--scale=0,1", "--encoding=utf-8", *server_flags)
     assert "a [2J [red]b" in terminal.screen()
     terminal.type("q")
 

@@ -4,7 +4,7 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from review.running import Review, chromium, launch
+from review.running import InProcess, Review, chromium, launch
 from samples import ENGLISH, read_csv, write_csv
 
 # The page holds keys back from each new answer for 0.6 s, which only the tests of that wait for.
@@ -13,7 +13,12 @@ SEES_AT_ONCE = "{ const wait = setTimeout; setTimeout = (f, ms) => wait(f, ms ==
 
 @pytest.fixture
 def start(server_flags):
-    return lambda file, *flags: Review(file, *flags, *server_flags)
+    """In this process, unless it is to be killed, or to start in a folder."""
+
+    def review(file, *flags, apart=False):
+        return (Review if apart or file.is_dir() else InProcess)(file, *flags, *server_flags)
+
+    return review
 
 
 @pytest.fixture

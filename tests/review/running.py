@@ -2,13 +2,20 @@
 
 import http.client
 import json
+import queue
 import shutil
 import subprocess
 import tempfile
+import threading
 import time
 from importlib.resources import files
+from unittest.mock import patch
 from urllib.parse import urlsplit
 
+import uvicorn
+
+from eshkol_cli.app import app
+from eshkol_cli.commands import review
 from eshkol_marking.record.file_store import FileStore
 from eshkol_marking.record.record import Record
 from eshkol_marking.record.scopes import QuestionWork, id_in
@@ -61,7 +68,10 @@ class Review:
         while not (line := self.process.stdout.readline()).startswith("http://"):
             assert line, self.log()
             self.said += line
-        self.link = line.strip()
+        return self._opened(line.strip())
+
+    def _opened(self, link):
+        self.link = link
         parts = urlsplit(self.link)
         self.address, self.token = parts.netloc, parts.query.removeprefix("token=")
         while self.state()["isOpening"]:
@@ -127,6 +137,38 @@ class Review:
     def readers(self, words):
         """The ids of those whose feedback holds these words."""
         return {row["id"] for row in self.output() if words in row["feedback"]}
+
+
+class InProcess(Review):
+    """The same command on a thread, which saves starting Python and importing it all."""
+
+    def __enter__(self):
+        links, arguments = queue.Queue(), self._arguments[len(ESHKOL) :]
+
+        def command():
+            try:
+                app(arguments, standalone_mode=False)
+            except Exception as error:
+                links.put(error)
+
+        def run(server, sockets, run=uvicorn.Server.run):
+            self._server = server
+            links.put(None)
+            run(server, sockets)
+
+        said, self._thread = [], threading.Thread(target=command, daemon=True)
+        with (
+            patch.object(uvicorn.Server, "run", run),
+            patch.object(review, "say", lambda line, *_: said.append(line)),
+        ):
+            self._thread.start()
+            if error := links.get():
+                raise error
+        return self._opened(next(line for line in said if line.startswith("http://")))
+
+    def __exit__(self, *_):
+        self._server.should_exit = True
+        self._thread.join()
 
 
 def ready(page):

@@ -11,7 +11,7 @@ SAY = words("he")
 NAMES = ["אביב", "בר", "גל", "דקל", "הדר", "ורד", "זיו", "חן", "טל", "יובל"]
 # Keys, products, files and addresses are the same in every language.
 KEPT = (
-    r"\S*(responses|@|/tmp)\S*|\(\d\)\S*|\b[A-Z]\d?\b|Enter|English|Eshkol"
+    r"#[0-9a-f]{4}|\S*(responses|@|/tmp)\S*|\(\d\)\S*|\b[A-Z]\d?\b|Enter|English|Eshkol"
     "|'[^']*'|Moodle|Canvas|Brightspace|Excel|[CT]SV|JSON( Lines)?"
 )
 
@@ -52,7 +52,9 @@ def totals(path):
 
 
 def test_an_export_goes_all_the_way_to_a_second_release(start, visit, tmp_path):
-    rows = [row for row in read_csv(HEBREW) if not re.search("[A-Za-z]", row["answer"])]
+    rows = [
+        row for row in read_csv(HEBREW) if re.fullmatch("[^A-Za-z]*[א-ת][^A-Za-z]*", row["answer"])
+    ]
     truth = {row["answer"].strip(): row["reference"] for row in rows}
     answers = list(zip(list(truth)[:10], list(truth)[10:20], strict=True))
     (work := tmp_path / "work").mkdir()

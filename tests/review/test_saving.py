@@ -8,7 +8,7 @@ from pathlib import Path
 from playwright.sync_api import expect
 
 from eshkol_marking.files.reader import read_class
-from review.running import Review
+from review.running import InProcess
 from samples import read_csv, write_csv
 
 FIRST_VERSION = Path(__file__).parent / "version1"
@@ -16,7 +16,7 @@ FIRST_VERSION = Path(__file__).parent / "version1"
 
 def test_marks_survive_a_kill_and_a_reordered_export_with_late_and_changed_answers(start, unmarked):
     rows = read_csv(unmarked)
-    with start(unmarked, "--scale=0,1,2") as review:
+    with start(unmarked, "--scale=0,1,2", apart=True) as review:
         for index in range(6):
             review.act("marks.give", index=index, score=index % 3)
 
@@ -33,16 +33,19 @@ def test_marks_survive_a_kill_and_a_reordered_export_with_late_and_changed_answe
 
 
 def test_tabs_and_another_process_mark_at_once(start, english, run):
-    unmarked = [index for index, row in enumerate(read_csv(english)) if not row["mark"]][:24]
-    with start(english, "--scale=0,1,2") as one, start(english) as other:
+    rows = read_csv(english)
+    firsts = {row["answer"].strip(): index for index, row in reversed([*enumerate(rows)])}
+    unmarked = [index for index in firsts.values() if not rows[index]["mark"]][:24]
+    with start(english, "--scale=0,1,2") as one, start(english, apart=True) as other:
+        seen = one.state()["revision"]
 
         def mark(index, tab, score, status=200):
             review = other if tab == 2 else one
-            return review.act("marks.give", 0, status, 0, str(tab), index=index, score=score)
+            return review.act("marks.give", 0, status, seen, str(tab), index=index, score=score)
 
         with ThreadPoolExecutor(6) as threads:
             list(threads.map(lambda index: mark(index, index % 3, index % 2), unmarked))
-        assert mark(unmarked[0], 2, 2, 409)["code"] == "changed_elsewhere"
+        assert mark(unmarked[0], (unmarked[0] + 1) % 3, 2, 409)["code"] == "changed_elsewhere"
     run("grade", english)
     output = read_csv(english.with_name("class.graded.csv"))
     assert [output[index]["mark"] for index in unmarked] == [str(i % 2) for i in unmarked]
@@ -50,7 +53,7 @@ def test_tabs_and_another_process_mark_at_once(start, english, run):
 
 def test_marks_are_saved_while_the_grader_is_down(english, tmp_path):
     flags = [f"--clusterer=unix:{tmp_path}/down", "--timeout=0.5"]
-    with Review(english, "--scale=0,1,2", *flags) as review:
+    with InProcess(english, "--scale=0,1,2", *flags) as review:
         review.act("marks.give", index=0, score=2)
         assert review.marks()["s001"] == 2
         assert review.call("grades", 409, question=0)["code"] in ("unreachable", "deadline")
@@ -92,7 +95,7 @@ def test_a_first_version_marks_file_opens_with_every_entry(start, visit, tmp_pat
     shutil.copy(FIRST_VERSION / "marks.json", tmp_path / "class.csv.eshkol.json")
     with start(file) as review:
         told = visit(review.link).locator("main")
-        expect(told).to_contain_text("The old one is kept as")
+        expect(told).to_contain_text("the old one is kept as")
         expect(told).to_contain_text("kept group")
         by_scale, by_rubric = review.state()["questions"]
         assert (by_scale["scale"], by_scale["target"]) == ([0, 0.5, 1], 0.9)

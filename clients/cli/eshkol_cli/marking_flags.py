@@ -66,7 +66,7 @@ class Marking:
         self,
         source: ClassFile,
         plan: Plan,
-        profile_count: int = 8,
+        profile_count: int = 5,
         guide: str = "",
         asks: bool = False,
     ) -> Session:

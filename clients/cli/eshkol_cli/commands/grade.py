@@ -77,7 +77,7 @@ def grade(
         bool,
         Option("--read-again", help="Have doubtful answers read again, with your marks shown."),
     ] = False,
-    profiles: Annotated[int, Option(min=1, help="With a rubric: knowledge profiles to list.")] = 8,
+    profiles: Annotated[int, Option(min=1, help="With a rubric: knowledge profiles to list.")] = 5,
     method: flags.Method = "gaussian_process",
     marks: Annotated[int | None, Option(min=1, help="The most to mark, per question.")] = None,
 ) -> None:

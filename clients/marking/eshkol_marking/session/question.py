@@ -47,7 +47,7 @@ class Setup:
     seed: int = 0
     marker: str = ""  # who gives the marks, where several people do
     group_count: int | None = None
-    profile_count: int = 8  # how many to list
+    profile_count: int = 5  # how many to list
     model_answers: Sequence[str] = ()
     earlier: Mapping[str, Earlier] = field(default_factory=dict)  # by its questions' names
 
