@@ -19,6 +19,7 @@ _REWORDED = 0.35  # less is enough for a full answer with no credit
 # than its words are, by so many standard scores.
 _NEARER = 0.7
 _FOREIGN = 0.9  # or unless it is all but wholly rare, as in another language
+_SHORT = 1 / 7  # of the usual length of a mark with credit: too little to deserve any
 _FAR = -2.5  # a standard score; it judges answers that came as vectors alone
 # Where students mostly write the very same words, a few new ones are a sign already.
 _COPIES = (0.08, 0.18)  # the shares of copies in a class at which that begins, and holds fully
@@ -52,6 +53,7 @@ class Support:
         self._numbers = {name: number for number, name in enumerate(marked.stem_names)}
         rows, stems = _entries(marked.stems)
         self._marked = np.unique(self._at(levels[rows], stems))
+        self._shortest = _SHORT * np.median(marked.lengths[levels > 0]) if levels.any() else 0
         total = counts.sum()
         self._repeated = np.interp((total - len(counts)) / (total + _BY_CHANCE), _COPIES, (0, 1))
 
@@ -72,6 +74,7 @@ class Support:
         reworded = traits[CENTRALITY] - traits[COVERAGE] > _NEARER
         found = rare > np.where((traits[LENGTH] > 0) & (levels == 0), _REWORDED, _STRANGE)
         found &= reworded | (levels > 0) | (rare > _FOREIGN)
+        found &= (levels > 0) | (wording.lengths >= self._shortest)
         if self._repeated:
             new = share(~np.isin(self._at(levels[rows], numbers), self._marked))
             found |= new * (1 - confidence) * self._repeated > _RISK
