@@ -9,6 +9,7 @@ from dataclasses import replace
 from statistics import fmean
 
 import numpy as np
+from scipy.stats import rankdata
 
 import corpora
 from accuracy import TARGET, calibration_error
@@ -31,6 +32,13 @@ def opinions_of(scored: corpora.Scored, reader: str) -> list[float | None] | Non
         return None
     if reader == "weak_opinion":
         return [float(cell) if cell else None for cell in scored.column(reader)]
+    if reader == "length":  # the scale in equal shares, from the shortest answer to the longest
+        places = (rankdata(list(map(len, scored.texts))) - 0.5) / len(scored.texts)
+        return [scored.scale[int(place * len(scored.scale))] for place in places]
+    if reader == "noisy":  # the true score, blurred at random
+        scale, draw = np.array(scored.scale), random.Random(scored.rows[0].id)
+        spread = np.ptp(scale) * (0.5 if len(scale) == 2 else 0.27)
+        return [scale[np.abs(scale - draw.gauss(s, spread)).argmin()] for s in scored.scores]
     scale, draw = scored.scale, random.Random(scored.rows[0].id)
     return [READERS[reader](float(cell), scale, draw) for cell in scored.column("opinion")]
 

@@ -45,9 +45,12 @@ def build(
     if exam.aim.sides_only:
         asked = _for_students(exam, unsure, flagged, closed, count)
     else:
-        # Question by question first, since those marks teach, and settle students as well.
-        asked = [a for a in flagged if _wording(a) not in closed]
-        asked = asked or _for_students(exam, unsure, [], closed, count)
+        # The first half of each question's own marks teach. Then come those that students need,
+        # which leave less for the question to ask.
+        own = [a for a in flagged if _wording(a) not in closed]
+        teaching = {p for p, q in counted.items() if q.remaining > _marks(q) or not unsure}
+        asked = [answer for answer in own if answer.question in teaching]
+        asked = asked or _for_students(exam, unsure, [], closed, count) or own
         asked = asked or [a for a in shifting if _wording(a) not in closed]
     first: dict[Wording, ExamAnswer] = {}
     for answer in asked:
@@ -84,7 +87,7 @@ def _for_students(
         if exam.aim.read_failures and standing.high < exam.aim.boundaries[0]:
             useful = [doubt for doubt in useful if not doubt.is_full] or useful
         # A student's flagged answers are read first, and may leave nothing else to ask.
-        if any(doubt.answer.is_flagged for doubt in useful):
+        if flagged and any(doubt.answer.is_flagged for doubt in useful):
             continue
         greatest = max((doubt.size for doubt in useful), default=0)
         for doubt in useful:
@@ -134,11 +137,14 @@ def _still_needed(question: ExamQuestion) -> float:
     """The share of today's doubts that will outlast what the coming marks teach."""
     if question.has_opinions:  # the reader has already taught most of it
         return 1
-    return 1 - 0.5 / (1 + sum(answer.is_marked for answer in question.answers) / 3)
+    return 1 - 0.5 / (1 + _marks(question) / 3)
+
+
+def _marks(question: ExamQuestion) -> int:
+    return sum(answer.is_marked for answer in question.answers)
 
 
 def _lacking(question: ExamQuestion) -> int:
     wanted = _FIRST_MARKS_WITH_OPINIONS if question.has_opinions else _FIRST_MARKS
-    marked = sum(answer.is_marked for answer in question.answers)
     open_wordings = {answer.wording for answer in question.answers if answer.chances is not None}
-    return min(max(wanted - marked, 0 if question.is_graded else 1), len(open_wordings))
+    return min(max(wanted - _marks(question), 0 if question.is_graded else 1), len(open_wordings))
