@@ -29,6 +29,8 @@ def reasons_of(client, marks, text, **settings):
         ("The bulb is not in the path", "The bulb is in the path"),
         ("The magnet attracts the nail", "The magnet does not attract the nail"),
         ("התאים מקבלים חמצן", "התאים לא מקבלים חמצן"),
+        ("מהשמש מגיע הרבה מאוד אור לירח", "מהירח מגיע הרבה מאוד אור לשמש"),
+        ("Кошка ловит мышку", "Мышка ловит кошку"),
         ("Le sel se dissout dans l'eau", "Le sel ne se dissout pas dans l'eau"),
         ("Mıknatıs demiri kendine çeker", "Mıknatıs demiri kendine çekmez"),
         ("Muối tan trong nước ấm", "Muối không tan trong nước ấm"),

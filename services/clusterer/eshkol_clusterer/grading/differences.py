@@ -73,12 +73,22 @@ def between(a: Words, b: Words, formulas: Set[str]) -> Difference:
             if pair[0] != pair[1]:
                 is_prose = own[place] not in formulas and _is_prose(pair, shouts)
                 edits.add(CAPITALS if is_prose else in_place(place, place + 1, pair[:1], pair[1:]))
+    new, lost = ([w for w in words.elements() if w[0].isalpha()] for words in (added, dropped))
+    if _have_changed_places(new, lost):
+        new = lost = []
     return Difference(
         edits,
-        added=sum(word[0].isalpha() for word in added.elements()),
-        dropped=sum(word[0].isalpha() for word in dropped.elements()),
+        added=len(new),
+        dropped=len(lost),
         shared=len(own) - added.total(),
         stretch=max(changes[-1][end] - changes[0][end - 1] for end in (1, 3)) if changes else 0,
+    )
+
+
+def _have_changed_places(new: list[str], lost: list[str]) -> bool:
+    """In many languages, two words that swap roles also swap their prefixes or endings."""
+    return len(new) == len(lost) == 2 and all(
+        SequenceMatcher(None, *pair).ratio() >= 0.5 for pair in zip(new, lost[::-1], strict=True)
     )
 
 
