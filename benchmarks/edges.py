@@ -37,8 +37,9 @@ def texts(count, length, letters=ENGLISH, seed=0):
 def question(
     size, items=None, *, dimension=8, length=60, ids=0, marks=150, levels=3, rubric=0, **more
 ):
-    """`size` answers, of which `items` differ. `feedback` goes on every mark."""
+    """`size` answers, of which `items` differ. `feedback` goes on each mark, and `reach` to all."""
     items, feedback = min(items or size, size), more.pop("feedback", "")
+    reach = more.pop("reach", "")
     written = texts(items, length, more.pop("letters", ENGLISH), more.get("seed", 0))
     vectors = np.random.default_rng(0).standard_normal((items, dimension), np.float32)
     message, met = question_pb2.Question(**more), np.random.default_rng(0)
@@ -53,6 +54,9 @@ def question(
             mark.rubric.items.extend(name for name in ITEMS[:rubric] if met.random() < 0.5)
         else:
             mark.score = row % items % levels
+    if reach:
+        members = [{"answer_id": answer.id} for answer in message.answers]
+        message.kept_groups.add(id="all", feedback=reach, members=members)
     return message
 
 
@@ -218,10 +222,10 @@ EDGES = {
         False,
     ),
     "reach": Edge(
-        "5,000 characters of feedback reach 200,000", P(grade, MOST, 3, feedback="x" * 5000), False
+        "5,000 characters of feedback reach 200,000", P(grade, MOST, 3, reach="x" * 5000), False
     ),
-    "reach-half": Edge("They reach 100,000", P(grade, 100_000, 3, feedback="x" * 5000)),
-    "escapes": Edge("2,000 that JSON escapes, 50,000", P(grade, 50_000, 3, feedback="\1" * 2000)),
+    "reach-half": Edge("They reach 100,000", P(grade, 100_000, 3, reach="x" * 5000)),
+    "escapes": Edge("2,000 that JSON escapes, 50,000", P(grade, 50_000, 3, reach="\1" * 2000)),
     "kept": Edge(
         "1,000 kept groups, a million members", P(grade, MOST, 50, change=kept_groups), False
     ),
@@ -291,7 +295,7 @@ EDGES = {
     "empty": Edge("30 million empty answers", P(empty_answers, 30_000_000), False),
     "crowd": Edge("16 at once: 20,000 with 768", P(grade, 20_000, dimension=768), at_once=16),
     "crowd-replies": Edge(
-        "16 at once: replies of 250 MB", P(grade, 50_000, 3, feedback="x" * 5000), at_once=16
+        "16 at once: replies of 250 MB", P(grade, 50_000, 3, reach="x" * 5000), at_once=16
     ),
     "embed": Edge("Embed 10,000 texts", P(embed, 10_000, 20), server="embedder"),
     "embed-long": Edge("600 of 100,000 characters", P(embed, 600, 100_000), server="embedder"),

@@ -13,7 +13,6 @@ final class EshkolError extends RuntimeException
 
 final class Eshkol
 {
-    private const HEADING = 'eshkol-question 1';
     private const ATTEMPTS = 6;
 
     public function __construct(
@@ -62,13 +61,13 @@ final class Eshkol
     public static function dumps(array $question): string
     {
         $json = json_encode(['question' => $question], JSON_THROW_ON_ERROR | JSON_UNESCAPED_UNICODE);
-        return self::HEADING . ' ' . hash('sha256', $json) . "\n" . $json;
+        return 'eshkol-question 2 ' . hash('sha256', $json) . "\n" . $json;
     }
 
     public static function loads(string $saved): array
     {
         [$heading, $json] = explode("\n", $saved, 2) + ['', ''];
-        if ($heading !== self::HEADING . ' ' . hash('sha256', $json)) {
+        if (!preg_match('/^eshkol-question [12] ' . hash('sha256', $json) . '$/', $heading)) {
             throw new EshkolError('the saved question is damaged, or of another version', 'damaged');
         }
         return json_decode($json, true, flags: JSON_THROW_ON_ERROR)['question'];

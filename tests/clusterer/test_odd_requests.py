@@ -106,7 +106,7 @@ def odd_question(draw, descriptor, size):
         question["marks"].append(mark | {"feedback": draw.choice(["", "Why?"])})
     if size > 2 and draw.random() < 0.3:
         question["links"] = [{"first_id": "0", "second_id": "1", "kind": draw.choice([1, 2])}]
-        question["group_notes"] = [{"answer_id": "2", "feedback": "All.", "name": "n"}]
+        question["kept_groups"] = [{"id": "n", "feedback": "All.", "members": [{"answer_id": "2"}]}]
     if size and draw.random() < 0.2:
         question["examples"] = [{"answer": answers[0]}]
     if draw.random() < 0.2:

@@ -158,16 +158,6 @@ def test_alike_answers_are_open_and_share_a_predicted_score(marked):
     assert question.suggest(3, like=BLANKS[0]) == []
 
 
-def test_nothing_is_carried_among_strays(marked):
-    question = marked()
-    grades = question.grade()
-    strays = max((g for g in grades.groups if g.strays), key=lambda group: group.size)
-    members = [index for index, answer in enumerate(grades.answers) if answer.group == strays.label]
-    assert len({TEXTS[index] for index in members}) > 1
-    question.note_group(members[0], feedback="Odd.")
-    assert {TEXTS[index] for index in readers(question, "Odd.")} == {TEXTS[members[0]]}
-
-
 @pytest.mark.parametrize(
     "slip",
     [
@@ -205,3 +195,14 @@ def test_a_member_comes_back_when_its_items_change_at_the_same_total(client, rub
         assert grades.answers[2].review_reasons == ["feedback"]
     rubric.keep_group([2, 3], key=key)
     assert rubric.grade().kept_groups[key].changed == []
+
+
+def test_a_marks_feedback_is_that_students_comment(marked):
+    question = marked()
+    question.mark(TWINS[0], 0, feedback="Think of the tilt.")
+    question.comment(TWINS[0], "See me.")
+    assert readers(question, "Think of the tilt.") == TWINS[:1]
+    assert question.grade().answers[TWINS[0]].comment == "See me.\n\nThink of the tilt."
+    assert question.score([COMMONEST])[0].feedback == ""
+    question.mark(TWINS[0], 2, alone=True)
+    assert question.grade().answers[TWINS[0]].feedback == "See me."

@@ -91,41 +91,10 @@ def test_groups_follow_the_marks(marked):
     )
     assert question.group().labels == [answer.group for answer in grades.answers]
     assert len(question.group(count=7).groups) == 7
-    assert all(0 <= value <= 1 for a in grades.answers for value in a.position or ())
-
-
-def test_feedback_reaches_its_group_alone(marked):
-    question = marked()
-    question.mark(FAR, 0, feedback="Why is July cold in Chile?")
-    question.note_group(TILT, name="Tilt alone", feedback="What does the tilt change?")
-    grades = question.grade()
-    for source in (FAR, TILT):
-        label = grades.answers[source].group
-        reached = [a.group for a in grades.answers if a.feedback_from == source]
-        assert (
-            reached
-            == [label] * grades.groups[label].size
-            == [label] * grades.feedback_reach[source]
-        )
-    assert grades.answers[OVAL].feedback == "Why is July cold in Chile?"
-    assert grades.groups[grades.answers[TILT].group].name == "Tilt alone"
-
-
-def test_an_answers_own_feedback_beats_its_groups(marked):
-    question = marked()
-    question.mark(FAR, 0, feedback="Own.")
-    question.note_group(FAR, feedback="Shared.")
-    answers = question.grade().answers
-    assert (answers[FAR].feedback, answers[OVAL].feedback) == ("Own.", "Shared.")
-
-
-def test_praise_does_not_follow_a_changed_score(marked):
-    question = marked()
-    question.note_group(TILT, feedback="Half right.", score=1)
-    question.mark(TILT, 0)
-    grades = question.grade()
-    assert not grades.feedback_reach
-    assert "note_withheld" in [notice.kind for notice in grades.notices]
+    assert [a.position is not None for a in grades.answers] == list(map(bool, TEXTS))
+    places = np.array([a.position for a in grades.answers if a.position])
+    assert ((places >= 0) & (places <= 1)).all()
+    assert (np.ptp(places, axis=0) > 0.3).all()
 
 
 @pytest.mark.parametrize("count", [3, 5, 9])

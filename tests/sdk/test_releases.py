@@ -3,6 +3,7 @@ from dataclasses import replace
 import pytest
 
 from eshkol import InputError
+from eshkol.results import Release, Released
 from eshkol.simulation import reveal
 from eshkol_common.hashing import text_hash
 from sdk.test_decisions import DISTANCE, PARTS, TEXTS, TRUTH, TWINS, differing, seen
@@ -86,18 +87,17 @@ def test_a_mark_on_an_equal_answer_lifts_a_released_flag_only_if_it_agrees(marke
         assert answer.review_reasons[:1] == reasons
 
 
-def test_a_newer_note_leaves_released_feedback_and_a_note_can_be_taken_back(marked):
-    question = marked(5)
-    question.note_group(TWINS[0], feedback="First.")
-    question.release()
-    question.note_group(TWINS[1], feedback="Second.")
-    assert [question.grade().answers[i].feedback for i in TWINS[:3]] == [
-        "First.",
-        "Second.",
-        "First.",
-    ]
-    question.note_group(TWINS[0])
-    assert question.grade().answers[TWINS[0]].feedback == ""
+def test_feedback_that_an_earlier_release_carried_stays_while_the_score_does(marked):
+    question, (first, second, third) = marked(5), DISTANCE[1:4]
+    words = {"feedback": "Chile?", "carried_feedback": "Chile?", "feedback_from": first}
+    given = Released(0, "predicted", **words)
+    question.add_release(Release({first: given, second: given, third: given}))
+    question.mark(third, 2)
+    question.comment(second, "See me.")
+    for _ in range(2):
+        answers = question.grade().answers
+        assert [answers[i].feedback for i in DISTANCE[1:4]] == ["", "See me.\n\nChile?", ""]
+        question.release()
 
 
 def with_rubric(client, items):

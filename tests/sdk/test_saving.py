@@ -11,7 +11,7 @@ from samples import ENGLISH, scored
 TEXTS, TRUTH = scored(ENGLISH)
 
 
-def repacked(data, change, version=1):
+def repacked(data, change, version=2):
     """As a program in another language would make it, from the documented form."""
     saved = json.loads(data.partition(b"\n")[2])
     change(saved)
@@ -47,7 +47,7 @@ def test_everything_comes_back(client):
     question.keep_group([4, 9], name="Distance", feedback="Chile?", refused=[11])
     question.item_feedback("אור", "And the light?")
     question.profile_feedback(missed=["tilt", "אור"], feedback="Come and see me.")
-    question.note_group(2, name="Noted")
+    question.blank_feedback("Try next time.")
     question.keep_together(12, 2)
     [asked] = question.suggest(1)
     question.grade(target=0.95)
@@ -79,7 +79,11 @@ def test_loading_embeds_nothing(client, saved, monkeypatch):
         (lambda data: data[:-1], "damaged"),
         (lambda data: data.replace(b'"score": 2', b'"score": 1', 1), "damaged"),
         (lambda data: repacked(data, lambda s: s.update(surprise=1)), "damaged"),
-        (lambda data: repacked(data, lambda s: None, version=2), "newer_version"),
+        (lambda data: repacked(data, lambda s: None, version=3), "newer_version"),
+        (
+            lambda data: repacked(data, lambda s: s["question"].update(groupNotes=[{}])),
+            "group_notes",
+        ),
     ],
 )
 def test_bad_bytes_are_refused(client, saved, spoil, code):

@@ -205,3 +205,12 @@ def test_a_released_answer_that_was_changed_needs_review(guarded):
     changed = grade(request)["answers"][2]
     assert "REVIEW_REASON_CHANGED" in changed["reviewReasons"]
     assert "released" not in changed
+
+
+@pytest.mark.parametrize("call", ["GradeAnswers", "GroupAnswers", "ScoreAnswers"])
+def test_a_group_note_is_refused_with_what_to_send_instead(guarded, call):
+    question = {"scale": [0, 1], "answers": [{"id": "a"}], "groupNotes": [{"answerId": "a"}]}
+    path, body = f"/eshkol.v1.ClustererService/{call}", json.dumps({"question": question})
+    status, reply, _ = ask(guarded.clusterer, path, body, tls=guarded.mutual)
+    assert (status, reply["reason"]) == (400, "group_notes")
+    assert "kept group" in reply["message"]

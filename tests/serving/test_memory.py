@@ -19,7 +19,6 @@ from eshkol_clusterer.api import estimates
 from eshkol_clusterer.api.shapes import shape_of
 from eshkol_clusterer.api.vectors import read_answers
 from eshkol_clusterer.features.description import Describer
-from eshkol_clusterer.groups.feedback import _nearest
 from eshkol_clusterer.groups.negation import read_claims
 from eshkol_common.errors import BusyError
 from eshkol_common.text import model_text
@@ -54,18 +53,21 @@ def claimed(server):
 
 
 def question(size, feedback="", width=0, rubric=False):
-    """Two different answers, each marked once."""
+    """Two different answers, each marked once. All read the `feedback`."""
     message = Question(rubric=[{"name": "a"}, {"name": "b"}]) if rubric else Question(scale=[0, 1])
     vectors = [row.tobytes() for row in np.eye(2, dtype="<f4")]
     for row in range(size):
         message.answers.add(id=str(row).zfill(width), text="ab"[row % 2], vector=vectors[row % 2])
     for row in (0, 1):
         value = {"rubric": {"items": ["a"][:row]}} if rubric else {"score": row}
-        message.marks.add(answer_id=str(row).zfill(width), feedback=feedback, **value)
+        message.marks.add(answer_id=str(row).zfill(width), **value)
+    if feedback:
+        members = [{"answer_id": answer.id} for answer in message.answers]
+        message.kept_groups.add(id="all", feedback=feedback, members=members)
     return message
 
 
-def by_marks():
+def by_one_group():
     return "GradeAnswers", pb.GradeAnswersRequest(question=question(30_000, LONG))
 
 
@@ -102,7 +104,7 @@ def by_long_ids():
 
 
 @pytest.mark.parametrize(
-    "make", [by_marks, by_kept_groups, by_profiles, by_a_release, by_scoring, by_long_ids]
+    "make", [by_one_group, by_kept_groups, by_profiles, by_a_release, by_scoring, by_long_ids]
 )
 def test_a_reply_that_can_never_fit_is_refused_and_not_built(small, make):
     name, request = make()
@@ -195,7 +197,7 @@ def test_a_reply_is_counted_until_it_has_been_read(small):
 
 
 def test_a_reply_in_many_pieces_is_whole_in_every_form(small):
-    request = pb.GradeAnswersRequest(question=question(101, LONG), include_release=True)
+    request = pb.GradeAnswersRequest(question=question(151, LONG), include_release=True)
     with connect(small.address) as channel, connect(http_address(small)) as web:
         packed = send(channel, GRADE, request).result()
         in_parts = send(channel, IN_PARTS, pb.CallInPartsRequest(grade_answers=request)).result()
@@ -205,7 +207,7 @@ def test_a_reply_in_many_pieces_is_whole_in_every_form(small):
     reply = pb.GradeAnswersResponse.FromString(packed)
     assert reply == pb.CallInPartsResponse.FromString(in_parts).grade_answers
     assert reply == Parse(in_json, pb.GradeAnswersResponse())
-    expected = [(str(row), row % 2, LONG) for row in range(101)]
+    expected = [(str(row), row % 2, LONG) for row in range(151)]
     assert [(a.id, a.score, a.feedback) for a in reply.answers] == expected
     assert [(a.answer_id, a.score, a.feedback) for a in reply.release.answers] == expected
     assert reply.release.maker.version == reply.maker.version != ""
@@ -217,17 +219,6 @@ def test_a_questions_hash_is_that_of_its_bytes(small):
         reply = send(channel, CALLS + "ScoreAnswers", pb.ScoreAnswersRequest(question=message))
         named = pb.ScoreAnswersResponse.FromString(reply.result()).question_hash
     assert named == hashlib.sha256(message.SerializeToString(deterministic=True)).hexdigest()
-
-
-def test_feedback_finds_the_nearest_of_many_marks_without_a_matrix_of_them_all():
-    points, marked = np.arange(10_000.0)[:, None], np.arange(0, 10_000, 3)[::-1]
-    tracemalloc.start()
-    found = marked[_nearest(points, np.arange(10_000), marked)]
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    assert (found[1::3] == np.arange(0, 9999, 3)).all()
-    assert (found[2::3] == np.arange(3, 10_000, 3)).all()
-    assert peak < 30 * MIB
 
 
 def peak_of(work):

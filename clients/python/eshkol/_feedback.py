@@ -21,7 +21,6 @@ class Feedback:
         self.groups: dict[str, pb.KeptGroup] = {}
         self.by_item: dict[str, str] = {}
         self.for_blanks = ""
-        self.notes: dict[int, pb.GroupNote] = {}
         self.shown_scores: list[float] = []  # each answer's, at the latest grading
         self._shown_items: list[list[str] | None] = []
         self._by_profile: dict[tuple[frozenset[str], ...], pb.ProfileFeedback] = {}
@@ -82,7 +81,7 @@ class Feedback:
         """The answers that a comment or a group names."""
         names = [member.answer_id for group in self.groups.values() for member in group.members]
         names += [name for group in self.groups.values() for name in group.refused_ids]
-        return {*self.comments, *self.notes, *map(self._answers.place, names)}
+        return {*self.comments, *map(self._answers.place, names)}
 
     def write(self, message: pb.Question) -> None:
         for place, text in self.comments.items():
@@ -93,7 +92,6 @@ class Feedback:
         message.kept_groups.extend(self.groups.values())
         message.profile_feedback.extend(p for p in self._by_profile.values() if p.feedback)
         message.blank_feedback = self.for_blanks
-        message.group_notes.extend(self.notes.values())
 
     def restore(self, saved: pb.Question) -> None:
         for comment in saved.comments:
@@ -109,7 +107,6 @@ class Feedback:
             self.for_profile(profile.met_items, profile.missed_items, profile.feedback)
         self.by_item = {item.name: item.feedback for item in saved.rubric}
         self.for_blanks = saved.blank_feedback
-        self.notes = {self._answers.place(note.answer_id): note for note in saved.group_notes}
 
     def _result_now(self, place: int) -> tuple[float | None, Iterable[str] | None]:
         """Its score and rubric items, as far as they are known."""

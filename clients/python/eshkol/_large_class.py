@@ -30,7 +30,6 @@ def extend(work: Work, sample: Grades, scores: Sequence[GradedAnswer]) -> Grades
         overall_agreement=Interval(*(1 - share * (1 - x) for x in vars(expected).values())),
         remaining_marks=len(queue),
         levels=[replace(x, predicted_count=predicted[x.score]) for x in sample.levels],
-        feedback_reach=Counter(a.feedback_from for a in answers if a.feedback_from is not None),
         notices=[*sample.notices, _notice(len(sample.answers), len(answers))],
         queue=queue,
     )
@@ -71,10 +70,7 @@ def _flag_uncertain(answers: list[GradedAnswer], sample: list[GradedAnswer], sco
 
 
 def _notice(sample: int, total: int) -> Notice:
-    message = (
-        f"The grader was fitted on {sample:,} of the {total:,} answers. There are no groups, and "
-        "a mark's feedback reaches only the answers that are equal to it."
-    )
+    message = f"The grader was fitted on {sample:,} of the {total:,} answers. There are no groups."
     return Notice(
         "approximated", message, [], "graded_in_parts", {"sample": sample, "total": total}
     )

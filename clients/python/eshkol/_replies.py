@@ -82,7 +82,6 @@ def grades(
         ],
         false_full_credit=optional(reply, "false_full_credit"),
         spot_check=check and _spot_check(check),
-        feedback_reach={index[name]: count for name, count in sorted(reply.feedback_reach.items())},
         notices=notices(reply.notices, index),
         kept_groups={group.id: _kept(kept[group.id], group, index) for group in reply.kept_groups},
         doubted={
@@ -143,8 +142,6 @@ def _group(group: results_pb2.Group, index: Indexes) -> results.Group:
         borderline=[index[name] for name in group.borderline_ids],
         phrases=list(group.phrases),
         score=optional(group, "score"),
-        name=group.name,
-        feedback=group.feedback,
         strays=group.strays,
         suggested_name=group.suggested_name,
     )
@@ -181,7 +178,6 @@ def graded(answer: results_pb2.GradedAnswer, index: Indexes) -> results.GradedAn
         review_reasons=[_REASONS.get(reason, _REASONS[0]) for reason in answer.review_reasons[:]],
         group=answer.group,
         feedback=answer.feedback,
-        feedback_from=index.get(answer.feedback_source_id),
         basis=answer.basis_ids[:],
         rubric=None if rubric is None else rubric.items[:],
         propagated_score=answer.propagated_score if has("propagated_score") else None,

@@ -5,10 +5,11 @@ import re
 
 from google.protobuf import json_format
 
+from eshkol._migration import from_version_1
 from eshkol.errors import InputError
 from eshkol.v1.saved_pb2 import SavedQuestion
 
-VERSION = 1
+VERSION = 2
 _FIRST_LINE = re.compile(rb"eshkol-question (\d{1,9}) (\S*)\n")
 
 
@@ -30,6 +31,12 @@ def unpack(data: bytes) -> SavedQuestion:
     if hashlib.sha256(body).hexdigest().encode() != first[2]:
         raise InputError("the saved question is damaged: its hash does not match", "damaged")
     try:
-        return json_format.Parse(body, SavedQuestion())
+        saved = json_format.Parse(body, SavedQuestion())
     except (json_format.ParseError, UnicodeDecodeError):  # its message may quote an answer
         raise InputError("the saved question is not SavedQuestion's JSON", "damaged") from None
+    if version == 1:
+        from_version_1(saved)
+    elif saved.question.group_notes:
+        message = "only a saved question of version 1 may have group_notes: use kept groups"
+        raise InputError(message, "group_notes")
+    return saved

@@ -32,6 +32,11 @@ class Scheme:
             points = rubric[name] if isinstance(rubric, Mapping) else 1
             self.points[name] = number(points, "an item's points")
 
+    @classmethod
+    def of(cls, message: pb.Question) -> "Scheme":
+        points = {i.name: i.points if i.HasField("points") else 1 for i in message.rubric}
+        return cls(message.scale or None, points or None)
+
     @cached_property
     def levels(self) -> list[float]:
         """The scores that an answer can have."""

@@ -33,9 +33,7 @@ class Work:
     @classmethod
     def from_saved(cls, saved: SavedQuestion) -> "Work":
         given = saved.question
-        points = {item.name: item.points if item.HasField("points") else 1 for item in given.rubric}
-        scheme = Scheme(given.scale or None, points or None)
-        work = cls(scheme, given.prompt, saved.guide, saved.plan, given.seed)
+        work = cls(Scheme.of(given), given.prompt, saved.guide, saved.plan, given.seed)
         model = model_from(given.model) if given.HasField("model") else None
         work.answers.restore(given.answers, model)
         work.marks.restore(given)

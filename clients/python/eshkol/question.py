@@ -18,7 +18,7 @@ from eshkol._transport import Transport
 from eshkol._work import Work
 from eshkol.errors import InputError
 from eshkol.opinions import Guide, Opinion, Readings, RubricDraft
-from eshkol.options import number, whole
+from eshkol.options import whole
 from eshkol.v1 import audit_pb2, question_pb2, results_pb2
 from eshkol.v1 import clusterer_pb2 as pb
 
@@ -80,8 +80,8 @@ class BaseQuestion:
     ) -> None:
         """Give or change a mark: a score, or the rubric items that the answer meets.
 
-        `feedback` reaches the similar answers in this answer's group too; None keeps what was
-        there. `purpose` is remembered from `suggest`, so pass it only to restore saved marks.
+        `feedback` is a comment, for this student alone; None keeps what was there.
+        `purpose` is remembered from `suggest`, so pass it only to restore saved marks.
         A rubric item that is not among `judged` is unknown. Equal answers do not take a mark that
         is given `alone`; it moves nobody else, so they keep this answer's earlier mark.
         """
@@ -117,24 +117,6 @@ class BaseQuestion:
     def unlink(self, index: Index, other: Index) -> None:
         """Forget `keep_together` or `keep_apart` for this pair."""
         self._marks.links.pop(frozenset(self._answers.each((index, other))), None)
-
-    def note_group(
-        self, index: Index, *, name: str = "", feedback: str = "", score: float | None = None
-    ) -> None:
-        """Name the group that holds this answer, or give it feedback, through any regrouping.
-
-        Pass the answer's present `score`, and the note is withheld should that score change.
-        """
-        index = self._answers.place(index)
-        note = question_pb2.GroupNote(
-            answer_id=self._answers.ids[index],
-            name=short(name, "a group's name"),
-            feedback=short(feedback, "feedback"),
-            score=None if score is None else number(score, "score"),
-        )
-        self._feedback.notes.pop(index, None)  # the newest note goes last
-        if name or feedback:
-            self._feedback.notes[index] = note
 
     def comment(self, index: Index, text: str) -> None:
         """Write to this student alone. It needs no mark, and an empty text removes it."""
@@ -350,13 +332,12 @@ class BaseQuestion:
         return grades
 
     def _release(
-        self, /, indexes: Iterable[Index] | None = None, *, settled: bool = False, **settings: Any
+        self, /, indexes: Iterable[Index] | None = None, **settings: Any
     ) -> Operation[results.Release]:
         """Hold the present scores and feedback as they are: all of them, or those at `indexes`.
 
         Returns what is new or has changed since the last release. A flag stays until the answer is
-        marked, but for "uncertain" where the students are `settled`. It grades as the latest
-        `grade()` did, unless it is given that method's settings.
+        marked. It grades as the latest `grade()` did, unless it is given that method's settings.
         """
         chosen = None if indexes is None else set(self._answers.each(indexes))
         if settings:
@@ -365,8 +346,6 @@ class BaseQuestion:
         release = results_pb2.Release(maker=reply.release.maker)
         for answer in reply.release.answers:
             if chosen is None or self._answers.index[answer.answer_id] in chosen:
-                if settled and results_pb2.REVIEW_REASON_UNCERTAIN in answer.review_reasons:
-                    answer.review_reasons.remove(results_pb2.REVIEW_REASON_UNCERTAIN)
                 release.answers.append(answer)
         if release.answers:
             self._work.releases.append(release)

@@ -65,9 +65,7 @@ class Group:
     borderline: list[int]
     phrases: list[str]
     score: float | None  # if all members have the same
-    name: str
-    feedback: str
-    strays: bool = False  # its answers are like no other, and share no feedback
+    strays: bool = False  # its answers are like no other
     suggested_name: str = ""  # the reader's phrase for what they have wrong
 
 
@@ -98,7 +96,6 @@ class GradedAnswer:
     review_reasons: list[str]
     group: int  # -1 for a blank answer
     feedback: str  # all that the student is to read
-    feedback_from: int | None  # the answer on which a mark's or a group note's part was given
     basis: list[str]  # ids of the marked answers and examples that the score most rests on
     rubric: list[str] | None  # the items met
     propagated_score: float | None  # for a plan with one of the paper's methods
@@ -136,7 +133,8 @@ class Released:
     score: float
     source: Source
     feedback: str = ""
-    carried_feedback: str = ""  # the part that came from a mark's feedback or a group note
+    # Only where an earlier Eshkol carried feedback to similar answers: that part, and its origin.
+    carried_feedback: str = ""
     feedback_from: int | None = None
     rubric: list[str] | None = None  # the items met
     judged: list[str] | None = None  # all the items that the rubric then had
@@ -192,7 +190,6 @@ class Grades:
     levels: list[Level]
     false_full_credit: float | None  # of the predicted answers that deserve less
     spot_check: SpotCheck | None
-    feedback_reach: Mapping[int, int]  # from where feedback was given, to how many get it
     notices: list[Notice]
     kept_groups: Mapping[str, KeptGroup] = field(default_factory=dict)  # by key
     # For each released score that later marks speak against, the score that they suggest.

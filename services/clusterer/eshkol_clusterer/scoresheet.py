@@ -1,4 +1,4 @@
-"""From scores per item to a score, a group and feedback per answer."""
+"""From scores per item to a score and a group per answer."""
 
 from dataclasses import dataclass
 
@@ -12,7 +12,7 @@ from eshkol_clusterer.domain.question import Question
 from eshkol_clusterer.domain.scheme import Scheme
 from eshkol_clusterer.features.layout import coordinates
 from eshkol_clusterer.grading import grader
-from eshkol_clusterer.groups import feedback, groups
+from eshkol_clusterer.groups import groups
 from eshkol_clusterer.semi_supervised.plan import Plan
 
 
@@ -22,7 +22,6 @@ class Scoresheet:
     labels: Ints
     met: Bools | None  # (answers, rubric items)
     grouping: groups.Grouping
-    given: feedback.Delivery
     notices: list[Notice]
     items: grader.Scores | None  # None if every answer is blank
 
@@ -86,5 +85,4 @@ def score_class(question: Question, plan: Plan | None, group_count: int | None) 
         )
         for rivals in marking.conflicts.values()
     ]
-    given = feedback.deliver(question, grouping, labels, scores)
-    return Scoresheet(scores, labels, met, grouping, given, notices + given.notices, items)
+    return Scoresheet(scores, labels, met, grouping, notices, items)

@@ -195,22 +195,6 @@ class GradeAnswersResponse(google.protobuf.message.Message):
 
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    @typing.final
-    class FeedbackReachEntry(google.protobuf.message.Message):
-        DESCRIPTOR: google.protobuf.descriptor.Descriptor
-
-        KEY_FIELD_NUMBER: builtins.int
-        VALUE_FIELD_NUMBER: builtins.int
-        key: builtins.str
-        value: builtins.int
-        def __init__(
-            self,
-            *,
-            key: builtins.str = ...,
-            value: builtins.int = ...,
-        ) -> None: ...
-        def ClearField(self, field_name: typing.Literal["key", b"key", "value", b"value"]) -> None: ...
-
     ANSWERS_FIELD_NUMBER: builtins.int
     GROUPS_FIELD_NUMBER: builtins.int
     EXPECTED_AGREEMENT_FIELD_NUMBER: builtins.int
@@ -219,7 +203,6 @@ class GradeAnswersResponse(google.protobuf.message.Message):
     LEVELS_FIELD_NUMBER: builtins.int
     FALSE_FULL_CREDIT_FIELD_NUMBER: builtins.int
     SPOT_CHECK_FIELD_NUMBER: builtins.int
-    FEEDBACK_REACH_FIELD_NUMBER: builtins.int
     NOTICES_FIELD_NUMBER: builtins.int
     KEPT_GROUPS_FIELD_NUMBER: builtins.int
     RELEASE_FIELD_NUMBER: builtins.int
@@ -253,10 +236,6 @@ class GradeAnswersResponse(google.protobuf.message.Message):
     @property
     def spot_check(self) -> eshkol.v1.results_pb2.SpotCheck:
         """From the spot-check marks, if there are any."""
-
-    @property
-    def feedback_reach(self) -> google.protobuf.internal.containers.ScalarMap[builtins.str, builtins.int]:
-        """How many answers each piece of feedback reaches, by the id that it was given on."""
 
     @property
     def notices(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[eshkol.v1.results_pb2.Notice]:
@@ -295,7 +274,6 @@ class GradeAnswersResponse(google.protobuf.message.Message):
         levels: collections.abc.Iterable[eshkol.v1.results_pb2.LevelOutlook] | None = ...,
         false_full_credit: builtins.float | None = ...,
         spot_check: eshkol.v1.results_pb2.SpotCheck | None = ...,
-        feedback_reach: collections.abc.Mapping[builtins.str, builtins.int] | None = ...,
         notices: collections.abc.Iterable[eshkol.v1.results_pb2.Notice] | None = ...,
         kept_groups: collections.abc.Iterable[eshkol.v1.results_pb2.KeptGroupOutlook] | None = ...,
         release: eshkol.v1.results_pb2.Release | None = ...,
@@ -304,7 +282,7 @@ class GradeAnswersResponse(google.protobuf.message.Message):
         reader: eshkol.v1.results_pb2.ReaderRecord | None = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["_false_full_credit", b"_false_full_credit", "expected_agreement", b"expected_agreement", "false_full_credit", b"false_full_credit", "maker", b"maker", "overall_agreement", b"overall_agreement", "reader", b"reader", "release", b"release", "spot_check", b"spot_check"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_false_full_credit", b"_false_full_credit", "answers", b"answers", "expected_agreement", b"expected_agreement", "false_full_credit", b"false_full_credit", "feedback_reach", b"feedback_reach", "groups", b"groups", "kept_groups", b"kept_groups", "levels", b"levels", "maker", b"maker", "notices", b"notices", "overall_agreement", b"overall_agreement", "queue_ids", b"queue_ids", "reader", b"reader", "release", b"release", "remaining_mark_count", b"remaining_mark_count", "spot_check", b"spot_check"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["_false_full_credit", b"_false_full_credit", "answers", b"answers", "expected_agreement", b"expected_agreement", "false_full_credit", b"false_full_credit", "groups", b"groups", "kept_groups", b"kept_groups", "levels", b"levels", "maker", b"maker", "notices", b"notices", "overall_agreement", b"overall_agreement", "queue_ids", b"queue_ids", "reader", b"reader", "release", b"release", "remaining_mark_count", b"remaining_mark_count", "spot_check", b"spot_check"]) -> None: ...
     def WhichOneof(self, oneof_group: typing.Literal["_false_full_credit", b"_false_full_credit"]) -> typing.Literal["false_full_credit"] | None: ...
 
 global___GradeAnswersResponse = GradeAnswersResponse
@@ -364,8 +342,8 @@ class ScoreAnswersResponse(google.protobuf.message.Message):
     """Names the question in later calls. Empty if the question is too large for a replica to keep."""
     @property
     def answers(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[eshkol.v1.results_pb2.GradedAnswer]:
-        """In the request's order, and in no group. A text that was marked gets that mark, and the
-        feedback that all its copies have. Rubric feedback goes to each answer that needs no review.
+        """In the request's order, and in no group. A text that was marked gets that mark. An answer that
+        needs no review gets its rubric feedback, and that of a kept group that holds all its copies.
         """
 
     @property
@@ -402,7 +380,7 @@ class GroupAnswersRequest(google.protobuf.message.Message):
     PLAN_FIELD_NUMBER: builtins.int
     @property
     def question(self) -> eshkol.v1.question_pb2.Question:
-        """The answers, with any marks, links and group notes."""
+        """The answers, with any marks and links."""
 
     @property
     def automatic(self) -> global___GroupCount:

@@ -266,7 +266,7 @@ class Question(google.protobuf.message.Message):
 
     @property
     def group_notes(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___GroupNote]:
-        """Names and feedback for groups."""
+        """A request that has any is refused, with the reason "group_notes": use kept_groups."""
 
     @property
     def comments(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___Comment]:
@@ -278,7 +278,7 @@ class Question(google.protobuf.message.Message):
 
     @property
     def profile_feedback(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___ProfileFeedback]:
-        """Feedback for knowledge profiles."""
+        """Feedback for knowledge profiles: patterns of rubric items that are met and missed."""
 
     @property
     def model(self) -> eshkol.v1.embedder_pb2.Model:
@@ -513,13 +513,11 @@ class Mark(google.protobuf.message.Message):
     purpose: global___MarkPurpose.ValueType
     """Why this answer was marked: copy it from the suggestion."""
     feedback: builtins.str
-    """For this student, and for the similar answers in the same computed group, which moves with
-    the marks. To say exactly who reads something, use a comment or a kept group.
-    """
+    """A comment, for this student alone. To write to several, use a kept group."""
     alone: builtins.bool
-    """For this student alone: equal answers take neither it nor its feedback, and it teaches the
-    grader nothing. It may stand beside an ordinary mark on the same answer, which then goes on
-    serving the others, so that an appeal moves nobody else.
+    """For this student alone: equal answers do not take it, and it teaches the grader nothing. It
+    may stand beside an ordinary mark on the same answer, which then goes on serving the others,
+    so that an appeal moves nobody else.
     """
     marker: builtins.str
     """Who gave it: an id of the caller's own, which replies repeat."""
@@ -613,7 +611,7 @@ global___Link = Link
 
 @typing.final
 class GroupNote(google.protobuf.message.Message):
-    """A name or feedback for a group. Group numbers change, so it names a member."""
+    """A note on a computed group, as a saved question of version 1 may hold. No call takes one."""
 
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
@@ -622,15 +620,13 @@ class GroupNote(google.protobuf.message.Message):
     FEEDBACK_FIELD_NUMBER: builtins.int
     SCORE_FIELD_NUMBER: builtins.int
     answer_id: builtins.str
-    """A member of the group; a marked one is best."""
+    """A member of the group."""
     name: builtins.str
     """The group's name."""
     feedback: builtins.str
-    """For each member that has no feedback of its own."""
+    """The group's feedback."""
     score: builtins.float
-    """The member's score when the note was written. Should that score change, the note is
-    withheld and reported, so that praise cannot follow an answer into a group of wrong ones.
-    """
+    """The member's score when the note was written."""
     def __init__(
         self,
         *,

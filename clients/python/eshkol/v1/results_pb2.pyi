@@ -40,8 +40,6 @@ class _NoticeKindEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._Enu
     """A sample or an approximation stood in for the whole."""
     NOTICE_KIND_ADJUSTED: _NoticeKind.ValueType  # 5
     """The method departed from what was asked, as with more groups than distinct answers."""
-    NOTICE_KIND_NOTE_WITHHELD: _NoticeKind.ValueType  # 6
-    """A group note was withheld."""
     NOTICE_KIND_DRIFT: _NoticeKind.ValueType  # 7
     """The new answers no longer look like the marked class's."""
 
@@ -60,8 +58,6 @@ NOTICE_KIND_APPROXIMATED: NoticeKind.ValueType  # 4
 """A sample or an approximation stood in for the whole."""
 NOTICE_KIND_ADJUSTED: NoticeKind.ValueType  # 5
 """The method departed from what was asked, as with more groups than distinct answers."""
-NOTICE_KIND_NOTE_WITHHELD: NoticeKind.ValueType  # 6
-"""A group note was withheld."""
 NOTICE_KIND_DRIFT: NoticeKind.ValueType  # 7
 """The new answers no longer look like the marked class's."""
 global___NoticeKind = NoticeKind
@@ -265,8 +261,6 @@ class Group(google.protobuf.message.Message):
     BORDERLINE_IDS_FIELD_NUMBER: builtins.int
     PHRASES_FIELD_NUMBER: builtins.int
     SCORE_FIELD_NUMBER: builtins.int
-    NAME_FIELD_NUMBER: builtins.int
-    FEEDBACK_FIELD_NUMBER: builtins.int
     STRAYS_FIELD_NUMBER: builtins.int
     SUGGESTED_NAME_FIELD_NUMBER: builtins.int
     label: builtins.int
@@ -275,12 +269,8 @@ class Group(google.protobuf.message.Message):
     """How many answers it holds, equal ones included."""
     score: builtins.float
     """The members' score, if they all have the same one."""
-    name: builtins.str
-    """From a group note."""
-    feedback: builtins.str
-    """From a group note."""
     strays: builtins.bool
-    """Whether it only gathers a score's answers that are like no other. Nothing is carried among them."""
+    """Whether it only gathers a score's answers that are like no other."""
     suggested_name: builtins.str
     """The reader's phrase for what its members have wrong, if they share one."""
     @property
@@ -304,13 +294,11 @@ class Group(google.protobuf.message.Message):
         borderline_ids: collections.abc.Iterable[builtins.str] | None = ...,
         phrases: collections.abc.Iterable[builtins.str] | None = ...,
         score: builtins.float | None = ...,
-        name: builtins.str = ...,
-        feedback: builtins.str = ...,
         strays: builtins.bool = ...,
         suggested_name: builtins.str = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["_score", b"_score", "score", b"score"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_score", b"_score", "borderline_ids", b"borderline_ids", "feedback", b"feedback", "label", b"label", "name", b"name", "phrases", b"phrases", "score", b"score", "size", b"size", "strays", b"strays", "suggested_name", b"suggested_name", "typical_ids", b"typical_ids"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["_score", b"_score", "borderline_ids", b"borderline_ids", "label", b"label", "phrases", b"phrases", "score", b"score", "size", b"size", "strays", b"strays", "suggested_name", b"suggested_name", "typical_ids", b"typical_ids"]) -> None: ...
     def WhichOneof(self, oneof_group: typing.Literal["_score", b"_score"]) -> typing.Literal["score"] | None: ...
 
 global___Group = Group
@@ -329,7 +317,6 @@ class GradedAnswer(google.protobuf.message.Message):
     REVIEW_REASONS_FIELD_NUMBER: builtins.int
     GROUP_FIELD_NUMBER: builtins.int
     FEEDBACK_FIELD_NUMBER: builtins.int
-    FEEDBACK_SOURCE_ID_FIELD_NUMBER: builtins.int
     BASIS_IDS_FIELD_NUMBER: builtins.int
     RUBRIC_FIELD_NUMBER: builtins.int
     PROPAGATED_SCORE_FIELD_NUMBER: builtins.int
@@ -355,17 +342,15 @@ class GradedAnswer(google.protobuf.message.Message):
     """Its group's label, or -1 for a blank answer."""
     feedback: builtins.str
     """All that the student is to read, with a blank line between the parts, which come in this
-    order: the comment; a mark's or a group note's feedback; that of its kept groups; that of the
-    rubric items that it misses; that of its profiles.
+    order: the comment; that of its kept groups; that of the blanks; that of the rubric items that
+    it misses; that of its profiles.
     """
-    feedback_source_id: builtins.str
-    """The answer on which the mark's or the group note's part was given."""
     propagated_score: builtins.float
     """For the methods of Horbach and Pinkal: the method's score, even where the teacher marked."""
     cluster: builtins.int
     """For their clustering methods: the cluster that this score came from."""
     comment: builtins.str
-    """The part of the feedback that is for this student alone."""
+    """The part of the feedback that is for this student alone: its Comment, and its mark's feedback."""
     released: builtins.bool
     """Whether the score is held as it was released."""
     revised_score: builtins.float
@@ -407,7 +392,6 @@ class GradedAnswer(google.protobuf.message.Message):
         review_reasons: collections.abc.Iterable[global___ReviewReason.ValueType] | None = ...,
         group: builtins.int = ...,
         feedback: builtins.str = ...,
-        feedback_source_id: builtins.str = ...,
         basis_ids: collections.abc.Iterable[builtins.str] | None = ...,
         rubric: eshkol.v1.question_pb2.RubricMark | None = ...,
         propagated_score: builtins.float | None = ...,
@@ -421,7 +405,7 @@ class GradedAnswer(google.protobuf.message.Message):
         marker: builtins.str = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["_cluster", b"_cluster", "_propagated_score", b"_propagated_score", "_revised_score", b"_revised_score", "_score", b"_score", "cluster", b"cluster", "position", b"position", "propagated_score", b"propagated_score", "revised_score", b"revised_score", "rubric", b"rubric", "score", b"score"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_cluster", b"_cluster", "_propagated_score", b"_propagated_score", "_revised_score", b"_revised_score", "_score", b"_score", "basis_ids", b"basis_ids", "chances", b"chances", "cluster", b"cluster", "comment", b"comment", "confidence", b"confidence", "equal_id", b"equal_id", "feedback", b"feedback", "feedback_source_id", b"feedback_source_id", "group", b"group", "id", b"id", "marker", b"marker", "needs_review", b"needs_review", "position", b"position", "propagated_score", b"propagated_score", "released", b"released", "review_reasons", b"review_reasons", "revised_score", b"revised_score", "rubric", b"rubric", "score", b"score", "source", b"source"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["_cluster", b"_cluster", "_propagated_score", b"_propagated_score", "_revised_score", b"_revised_score", "_score", b"_score", "basis_ids", b"basis_ids", "chances", b"chances", "cluster", b"cluster", "comment", b"comment", "confidence", b"confidence", "equal_id", b"equal_id", "feedback", b"feedback", "group", b"group", "id", b"id", "marker", b"marker", "needs_review", b"needs_review", "position", b"position", "propagated_score", b"propagated_score", "released", b"released", "review_reasons", b"review_reasons", "revised_score", b"revised_score", "rubric", b"rubric", "score", b"score", "source", b"source"]) -> None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_cluster", b"_cluster"]) -> typing.Literal["cluster"] | None: ...
     @typing.overload
@@ -488,9 +472,11 @@ class ReleasedAnswer(google.protobuf.message.Message):
     feedback: builtins.str
     """All that the student read."""
     carried_feedback: builtins.str
-    """The part of it that came from a mark's feedback or a group note."""
+    """Only where an earlier Eshkol carried feedback to similar answers: that part. The student keeps
+    it while the score is held. Clear it to take it back.
+    """
     feedback_source_id: builtins.str
-    """The answer on which that part was given."""
+    """The answer on which that part was given. If it is this one, the part is passed over."""
     text_hash: builtins.str
     """Names the words that the result was given for. An answer that now has other words is graded
     afresh: see REVIEW_REASON_CHANGED. If empty, the score is held, but needs review whenever a

@@ -17,7 +17,7 @@ DESCRIPTOR: google.protobuf.descriptor.FileDescriptor
 @typing.final
 class SavedQuestion(google.protobuf.message.Message):
     """All that is known about a question, to be stored and used again. It holds students' words.
-    A saved file is one line, "eshkol-question 1 HASH", and then this message in protobuf's JSON,
+    A saved file is one line, "eshkol-question 2 HASH", and then this message in protobuf's JSON,
     as UTF-8. HASH is the SHA-256 of all that follows the line, in lower-case hexadecimal.
     """
 

@@ -19,6 +19,12 @@ MAX_MEMBERS = 1_000_000
 
 
 def read_decisions(message: pb.Question, rows: Rows, alone: Iterable[Mark]) -> Decisions:
+    if message.group_notes:
+        raise InputError(
+            "group_notes are no longer taken, since their feedback followed groups that move: "
+            "send a kept group for each, and list the answers that are to read it",
+            "group_notes",
+        )
     comments: dict[int, str] = {}
     for comment in message.comments:
         name = comment.answer_id
@@ -82,8 +88,8 @@ def _released(answer: results_pb2.ReleasedAnswer) -> ReleasedAnswer:
         answer.score,
         member(Source, results_pb2.Source, answer.source, Source.PREDICTED),
         answer.feedback,
-        short(answer.carried_feedback, "carried feedback"),
-        answer.feedback_source_id,
+        # What was written on this very answer is in the request, unless she has taken it back.
+        "" if answer.feedback_source_id == name else short(answer.carried_feedback, "feedback"),
         rubric and RubricMark(list(rubric.items), list(rubric.judged_items)),
         [
             member(Reason, results_pb2.ReviewReason, r, Reason.UNCERTAIN)

@@ -10,7 +10,6 @@ from eshkol_clusterer.api.fields import Rows, member, optional, short
 from eshkol_clusterer.api.vectors import Answers
 from eshkol_clusterer.domain import marks, scheme
 from eshkol_clusterer.domain.cohort import BLANK, Cohort, collapse
-from eshkol_clusterer.domain.decisions import GroupNote
 from eshkol_clusterer.domain.links import Link
 from eshkol_clusterer.domain.opinions import Opinion
 from eshkol_clusterer.domain.question import Question
@@ -71,7 +70,6 @@ def read_question(message: pb.Question, answers: Answers) -> Question:
         marks.gather([mark for mark in shared if mark.row not in attached], cohort.item_of),
         examples,
         _links(message.links, rows, cohort),
-        [_note(note, rows) for note in message.group_notes],
         model_text(message.prompt),
         message.seed,
         decisions=read_decisions(message, rows, alone),
@@ -144,13 +142,6 @@ def _marks(
             row, score, purpose, met, mark.feedback, short(mark.marker, "a marker")
         )
     return list(read.values())
-
-
-def _note(note: pb.GroupNote, rows: Rows) -> GroupNote:
-    size = max(len(note.feedback), len(note.name))
-    check_limit("characters in a group note", size, MAX_FEEDBACK_CHARACTERS)
-    row = rows.find(note.answer_id, "a group note")
-    return GroupNote(row, note.name, note.feedback, optional(note, "score"))
 
 
 def _links(messages: Sequence[pb.Link], rows: Rows, cohort: Cohort) -> list[Link]:

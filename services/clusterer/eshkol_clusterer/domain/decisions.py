@@ -7,14 +7,6 @@ from eshkol_clusterer.domain.marks import Mark
 
 
 @dataclass(frozen=True)
-class GroupNote:
-    row: int
-    name: str
-    feedback: str
-    score: float | None  # the answer's, when the note was written
-
-
-@dataclass(frozen=True)
 class KeptGroup:
     id: str
     feedback: str

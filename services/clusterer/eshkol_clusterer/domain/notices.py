@@ -13,7 +13,6 @@ class Kind(Enum):
     FEW_MARKS = auto()
     APPROXIMATED = auto()
     ADJUSTED = auto()
-    NOTE_WITHHELD = auto()
     DRIFT = auto()
 
 

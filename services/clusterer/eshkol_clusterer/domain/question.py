@@ -6,7 +6,7 @@ from functools import cached_property
 
 from eshkol_clusterer.arrays import Bools
 from eshkol_clusterer.domain.cohort import Cohort
-from eshkol_clusterer.domain.decisions import Decisions, GroupNote
+from eshkol_clusterer.domain.decisions import Decisions
 from eshkol_clusterer.domain.links import Link
 from eshkol_clusterer.domain.marks import Example, Marking
 from eshkol_clusterer.domain.opinions import Opinion
@@ -23,7 +23,6 @@ class Question:
     marking: Marking
     examples: Sequence[Example]
     links: Sequence[Link]  # between items
-    notes: Sequence[GroupNote]
     prompt: str
     seed: int
     decisions: Decisions = field(default_factory=Decisions)

@@ -17,7 +17,7 @@ from eshkol_clusterer.service.results import GradedAnswer, RubricMark, Source
 
 
 def known_answers(question: Question, sheet: Scoresheet) -> list[GradedAnswer]:
-    """Every answer's score, group and feedback; and all else about those that are not predicted."""
+    """Every answer's score and group; and all else about those that are not predicted."""
     marking, items = question.marking, question.need_scheme().items
     own = {mark.row: mark for mark in marking.marks}
     answers, scores, labels = [], sheet.scores.tolist(), sheet.labels.tolist()
@@ -41,9 +41,7 @@ def known_answers(question: Question, sheet: Scoresheet) -> list[GradedAnswer]:
         if sheet.met is not None and (given is None or given.met):
             judged = mark.met if mark and answer.source is Source.PREDICTED else ()
             answer.rubric = rubric_mark(items, sheet.met[row].tolist(), judged)
-        if row in sheet.given.feedback:
-            given_on, answer.feedback = sheet.given.feedback[row]
-            answer.feedback_source_id = question.ids[given_on]
+        answer.comment = own[row].feedback if row in own else ""
         answers.append(answer)
     return answers
 
@@ -127,7 +125,5 @@ def add_lone_marks(answers: list[GradedAnswer], question: Question) -> None:
             now.source, now.confidence, now.equal_id = Source.PREDICTED, was.confidence, now.id
             now.chances = (scheme.scale == score).astype(np.float64)
             now.flag(Reason.UNJUDGED)
-        if mark.feedback:
-            now.feedback, now.feedback_source_id = mark.feedback, now.id
-        elif score == was.score:  # what was carried fitted that score alone
-            now.feedback, now.feedback_source_id = was.feedback, was.feedback_source_id
+        # The words on her earlier mark fitted that score alone.
+        now.comment = mark.feedback or (was.comment if score == was.score else "")

@@ -24,7 +24,7 @@ _MAX_PROPOSED = 500  # equal answers included
 
 
 def join_feedback(question: Question, answers: Sequence[GradedAnswer]) -> None:
-    """Put the teacher's own decisions round the carried feedback that each answer has."""
+    """Each answer comes with its own mark's comment, and any words that its release holds."""
     decisions = question.decisions
     by_groups: dict[int, list[str]] = {}
     for group in decisions.kept:
@@ -36,7 +36,9 @@ def join_feedback(question: Question, answers: Sequence[GradedAnswer]) -> None:
             if answers[row].score == lowest and row not in question.attachments:
                 by_groups.setdefault(row, []).append(decisions.blank_feedback)
     for row, comment in decisions.comments.items():
-        answers[row].comment = comment
+        answers[row].comment = "\n\n".join(
+            dict.fromkeys(filter(None, [comment, answers[row].comment]))
+        )
     parts = ([a.comment, a.feedback, *by_groups.get(row, ())] for row, a in enumerate(answers))
     give_feedback(question, zip(answers, parts, strict=True))
 

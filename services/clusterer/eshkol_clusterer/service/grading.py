@@ -1,6 +1,5 @@
 """A class's grades, its clusters of knowledge profiles, and agreement between scores."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -78,8 +77,7 @@ def _sum_up(grades: Grades, question: Question, sheet: Scoresheet) -> None:
     """The figures that follow the scores as they are shown."""
     found = grades.answers
     scores = np.array([answer.score for answer in found])
-    grades.groups = describe_groups(question, sheet.grouping, sheet.labels, scores, sheet.given)
-    grades.feedback_reach = Counter(a.feedback_source_id for a in found if a.feedback_source_id)
+    grades.groups = describe_groups(question, sheet.grouping, sheet.labels, scores)
     if predicted := sum(answer.source is Source.PREDICTED for answer in found):
         shares = vars(grades.expected_agreement).values()
         overall = (1 - predicted / len(found) * (1 - share) for share in shares)

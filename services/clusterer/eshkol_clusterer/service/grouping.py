@@ -11,7 +11,7 @@ from eshkol_clusterer.domain.cohort import BLANK
 from eshkol_clusterer.domain.marks import Purpose
 from eshkol_clusterer.domain.notices import Kind, Notice
 from eshkol_clusterer.domain.question import Question
-from eshkol_clusterer.groups import feedback, groups
+from eshkol_clusterer.groups import groups
 from eshkol_clusterer.scoresheet import score_class
 from eshkol_clusterer.semi_supervised.partition import partition
 from eshkol_clusterer.semi_supervised.plan import Plan, check_plan
@@ -25,7 +25,7 @@ def group_by_marks(question: Question, count: int | None) -> Groups:
     if not question.marking.labels:
         return group_by_kmeans(question, count)
     sheet = score_class(question, None, count)
-    found = describe_groups(question, sheet.grouping, sheet.labels, sheet.scores, sheet.given)
+    found = describe_groups(question, sheet.grouping, sheet.labels, sheet.scores)
     return _counted(question, Groups(sheet.labels.tolist(), found, sheet.notices), count)
 
 
@@ -62,8 +62,7 @@ def group_by_plan(question: Question, plan: Plan | None) -> Groups:
 def _unscored(question: Question, by_item: Ints, notices: list[Notice]) -> Groups:
     grouping = groups.describe(question.cohort, by_item, question.cohort.vectors, question.links)
     labels = question.cohort.spread(grouping.labels, -1)
-    given = feedback.deliver(question, grouping, labels, None)
-    found = describe_groups(question, grouping, labels, None, given)
+    found = describe_groups(question, grouping, labels, None)
     return Groups(labels.tolist(), found, notices)
 
 
@@ -80,11 +79,7 @@ def _counted(question: Question, found: Groups, asked: int | None) -> Groups:
 
 
 def describe_groups(
-    question: Question,
-    grouping: groups.Grouping,
-    labels: Ints,
-    scores: Floats | None,
-    given: feedback.Delivery,
+    question: Question, grouping: groups.Grouping, labels: Ints, scores: Floats | None
 ) -> list[Group]:
     """`labels` and `scores` are per answer."""
     found = []
@@ -104,8 +99,6 @@ def describe_groups(
                 [ids[item] for item in group.borderline],
                 group.phrases,
                 scores[rows[0]] if scores is not None and np.ptp(scores[rows]) == 0 else None,
-                given.names.get(label, ""),
-                given.group_feedback.get(label, (0, ""))[1],
                 group.strays,
                 group.name,
             )

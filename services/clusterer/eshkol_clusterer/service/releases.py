@@ -27,8 +27,6 @@ def hold(
     """Put back what was given, but where the student's text or own mark has changed since."""
     scheme = question.need_scheme()
     marks = {mark.row: mark for mark in question.marking.marks} | dict(question.decisions.alone)
-    written = {row for row, mark in marks.items() if mark.feedback}
-    written |= {note.row for note in question.notes if note.feedback}
     for row, answer in enumerate(answers):
         given = released.get(answer.id)
         if given is None:
@@ -51,11 +49,7 @@ def hold(
         else:
             _hold_score(answer, given, scheme, level, rubric)
         answer.released = True
-        # What she wrote on this very answer is hers to change, or to take back.
-        if answer.feedback_source_id != answer.id:
-            is_taken_back = given.feedback_source_id == answer.id and row not in written
-            answer.feedback = "" if is_taken_back else given.carried_feedback
-            answer.feedback_source_id = "" if is_taken_back else given.feedback_source_id
+        answer.feedback = "" if answer.comment else given.carried_feedback
 
 
 def _text_hash(question: Question, row: int) -> str:
@@ -132,7 +126,6 @@ def changes(
             answer.source,
             answer.feedback,
             part,
-            answer.feedback_source_id,
             answer.rubric and RubricMark(answer.rubric.items, answer.rubric.judged_items or items),
             [reason for reason in answer.review_reasons if reason not in _PASSING],
             _text_hash(question, row),

@@ -1,6 +1,6 @@
 """What the calls return. The protos describe each field, under the same name."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
@@ -49,7 +49,6 @@ class GradedAnswer:
     needs_review: bool = False
     review_reasons: Sequence[Reason] = ()
     feedback: str = ""
-    feedback_source_id: str = ""
     basis_ids: Sequence[str] = ()
     rubric: RubricMark | None = None
     propagated_score: float | None = None
@@ -74,7 +73,6 @@ class ReleasedAnswer:
     source: Source
     feedback: str
     carried_feedback: str
-    feedback_source_id: str
     rubric: RubricMark | None
     review_reasons: Sequence[Reason]
     text_hash: str
@@ -100,8 +98,6 @@ class Group:
     borderline_ids: list[str]
     phrases: list[str]
     score: float | None
-    name: str
-    feedback: str
     strays: bool
     suggested_name: str
 
@@ -120,7 +116,6 @@ class Grades:
     levels: list[LevelOutlook]
     notices: list[Notice]
     groups: Sequence[Group] = ()
-    feedback_reach: Mapping[str, int] = field(default_factory=dict)
     expected_agreement: Interval = field(default=Interval(1, 1, 1))
     overall_agreement: Interval = field(default=Interval(1, 1, 1))
     remaining_mark_count: int = 0

@@ -120,8 +120,6 @@ class Scoring:
         name = self.question.ids[mark.row]
         answer = self._copy_of(Label(item, mark.score, mark.purpose, mark.met), name)
         answer.marker = mark.marker
-        if mark.feedback:
-            answer.feedback, answer.feedback_source_id = mark.feedback, name
         if rivals := marking.conflicts.get(item):
             answer.confidence = sum(rival.score == mark.score for rival in rivals) / len(rivals)
         if item in marking.undecided:
@@ -175,21 +173,16 @@ class Scoring:
         answer.flag(Reason.UNJUDGED)
 
     def _finish(self, answer: GradedAnswer, new: Newcomers, row: int) -> GradedAnswer:
-        """Add what belongs to one row, and take off feedback that is not safe."""
+        """Add what belongs to one row."""
         if new.truncated[row] and answer.source is Source.PREDICTED:
             answer.flag(Reason.TRUNCATED)
         if row in new.attachments:
             answer.confidence = 1 / len(self._scheme.scale)
             answer.flag(Reason.ATTACHMENT)
-        if answer.needs_review:
-            return replace(answer, feedback="", feedback_source_id="")
         return answer
 
     def _parts(self, answer: GradedAnswer, new: Newcomers, row: int) -> list[str]:
-        parts = [answer.feedback]
         if (item := new.cohort.item_of[row]) == BLANK:
-            parts.append(self.question.decisions.blank_feedback)
-        else:
-            for accepted in (answer.score, None):
-                parts += self._kept.get((new.cohort.keys[item], accepted), ())
-        return parts
+            return [self.question.decisions.blank_feedback]
+        key = new.cohort.keys[item]
+        return [*self._kept.get((key, answer.score), ()), *self._kept.get((key, None), ())]
