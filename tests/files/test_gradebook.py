@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import pytest
 
-from eshkol_marking.files.gradebook import check_gradebook, default_title, write_totals
+from eshkol_marking.files.grade_item import default_title
+from eshkol_marking.files.gradebook import check_gradebook, write_totals
 from eshkol_marking.files.reader import read_class
 from eshkol_marking.files.students import Total, joined_feedback, students_of
 from eshkol_marking.files.writer import write_outcomes

@@ -14,11 +14,13 @@ from eshkol_marking.session import downloads
 from eshkol_marking.session.connection import A, Connection, Progress, T, embed, side_by_side
 
 
+def read_options(flags: FileFlags) -> ReadOptions:
+    return ReadOptions(**{**vars(flags), "questions": flags.questions or ()})
+
+
 def read(path: Path, flags: FileFlags) -> ClassFile:
     """Read a file, and say what was detected and what was set aside."""
-    source = downloads.read(
-        path, ReadOptions(**{**vars(flags), "questions": flags.questions or ()})
-    )
+    source = downloads.read(path, read_options(flags))
     for line in (source.detected, *source.notes):
         tell(worded(line))
     return source
@@ -51,11 +53,20 @@ def servers(
         "tls": tls,
         "reader": opinions.reader,
     }
-    if flags.clusterer and not (
+    leaves = opinions.has_reader or not all(map(_is_here, (flags.embedder, flags.clusterer)))
+
+    def attach(source: ClassFile, update: Progress | None) -> Connection:
+        if leaves:
+            downloads.check_clear(source)
+        if is_alone:
+            return Connection(client, {}, opinions.has_reader)
+        return replace(embed(client, source, update), has_reader=opinions.has_reader)
+
+    if is_alone := bool(flags.clusterer) and not (
         flags.embedder or flags.model or flags.precision or opinions.reader_url
     ):
         with Client(None, flags.clusterer, **shared) as client:
-            yield lambda *_: Connection(client, {}, opinions.has_reader)
+            yield attach
         return
     with Client.local(
         flags.model or "auto",
@@ -68,9 +79,11 @@ def servers(
         on_download=on_download,
         **shared,
     ) as client:
-        yield lambda source, update: replace(
-            embed(client, source, update), has_reader=opinions.has_reader
-        )
+        yield attach
+
+
+def _is_here(target: str | None) -> bool:
+    return not target or target.startswith(("unix:", "localhost:", "127.0.0.1:", "[::1]:"))
 
 
 def each(title: str, work: Callable[[A], T], questions: Iterable[A]) -> list[T]:

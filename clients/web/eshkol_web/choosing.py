@@ -1,7 +1,8 @@
 """The calls by which a file is chosen, looked over and opened."""
 
 from eshkol import EshkolError
-from eshkol_marking.files.preview import ROLES, preview
+from eshkol_marking.files.layouts.chosen import ROLES
+from eshkol_marking.files.preview import preview
 from eshkol_marking.files.records import MARKS_FILE_SUFFIX
 from eshkol_marking.files.students import students_of
 from eshkol_marking.reports.direction import shown
@@ -49,6 +50,7 @@ def look(call: Call, name: str, roles: _Roles = None) -> Data:
                 "students": len(students_of(source)),
             },
             "isUnsure": source.is_unsure,
+            "unclear": [call.word(found.notice()) for found in source.unclear.values()],
             "isOutput": source.is_output,
             "earlier": work and work.name.removesuffix(MARKS_FILE_SUFFIX),
         }

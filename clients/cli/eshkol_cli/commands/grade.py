@@ -11,15 +11,15 @@ from eshkol_cli import flags, summary
 from eshkol_cli.console import is_interactive, progress, say, tell, worded
 from eshkol_cli.marking_flags import Marking, Totalling
 from eshkol_cli.reading import Reader
-from eshkol_cli.starting import connect, read
-from eshkol_cli.terminal import appeals
+from eshkol_cli.starting import connect, read, read_options
+from eshkol_cli.terminal import appeals, columns
 from eshkol_cli.terminal import feedback as writing
 from eshkol_cli.terminal.sitting import Sitting
 from eshkol_marking.files.cells import counted
 from eshkol_marking.files.gradebook import Lms, check_gradebook
 from eshkol_marking.files.writer import check_destination
 from eshkol_marking.reports import check_report, write_feedback, write_report
-from eshkol_marking.session import exam, exporting, gradebooks, grading, releases, spot
+from eshkol_marking.session import downloads, exam, exporting, gradebooks, grading, releases, spot
 from eshkol_marking.session.session import Session
 
 # Flagged in the output. More than a terminal's round, since each costs a trip to a spreadsheet.
@@ -87,6 +87,8 @@ def grade(
     Otherwise it uses the marks in the file, and flags the rows to mark next.
     """
     source, asks = read(file, reading), is_interactive() and not no_input
+    if is_corrected := asks and bool(source.unclear):
+        source = columns.ask_unclear(source, read_options(reading))
     output = output or exporting.default_path(source, "csv")
     check_destination(output, source)
     for page in filter(None, (report, returning.feedback_pages)):
@@ -108,6 +110,8 @@ def grade(
         source, planning.plan(method, marks), profiles, opinions.guide_text(), asks
     )
     totalling.apply(session)
+    if is_corrected:
+        downloads.keep_roles(session, source.roles)
     if reading.questions and (marking != Marking() or opinions.guide):
         session.record.keep()  # the flags for the whole file will not repeat these
     with connect(servers, session.source, opinions) as connection:

@@ -12,9 +12,11 @@ from eshkol import Plan
 from eshkol_cli import flags
 from eshkol_cli.console import is_interactive, say, tell, worded
 from eshkol_cli.marking_flags import Marking, Totalling
-from eshkol_cli.starting import read
+from eshkol_cli.starting import read, read_options
 from eshkol_cli.starting import servers as start
-from eshkol_marking.files.records import ClassFile, ReadOptions
+from eshkol_cli.terminal import columns
+from eshkol_marking.files.records import ClassFile
+from eshkol_marking.session import downloads
 from eshkol_marking.session.connection import Connection, Progress
 from eshkol_marking.session.session import Session
 
@@ -63,8 +65,12 @@ def review(
         tell(f"Open that link.{saved} Ctrl-C stops.")
 
     source = read(file, reading) if file else None
+    options, is_corrected = read_options(reading), False
+    if source and source.unclear and is_interactive():
+        source, is_corrected = columns.ask_unclear(source, options), True
     with server.listen(listen) as listener, ExitStack() as running:
         first = load(source, is_interactive()) if source else None
-        options = ReadOptions(**{**vars(reading), "questions": reading.questions or ()})
+        if first and is_corrected:
+            downloads.keep_roles(first, first.source.roles)
         opener = Opener(options, load, connect)
         server.serve(listener, first, opener, browser=not no_browser, announce=announce)

@@ -1,1 +1,1 @@
-"""Reading the files that teachers have, and writing those they need."""
+"""Parsed the files that teachers have, and writing those they need."""

@@ -11,8 +11,7 @@ from eshkol_marking.files.atomic import write_atomically
 from eshkol_marking.files.cells import format_number, guard, tidy
 from eshkol_marking.files.destination import check_place, holds_data
 from eshkol_marking.files.formats.delimited import write_delimited
-from eshkol_marking.files.grade_item import BRIGHTSPACE_FORBIDS, CANVAS_IGNORES
-from eshkol_marking.files.grade_item import default_title as default_title
+from eshkol_marking.files.grade_item import BRIGHTSPACE_FORBIDS, CANVAS_IGNORES, default_title
 from eshkol_marking.files.identity import unique_key
 from eshkol_marking.files.records import ClassFile, FileError, WouldOverwrite
 from eshkol_marking.files.students import (

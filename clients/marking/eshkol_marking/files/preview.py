@@ -5,7 +5,6 @@ from pathlib import Path
 
 from eshkol_marking.files.cells import shorten
 from eshkol_marking.files.detection import find_table
-from eshkol_marking.files.layouts.chosen import ROLES as ROLES
 from eshkol_marking.files.reader import read_class
 from eshkol_marking.files.records import ClassFile, FileError, ReadOptions
 

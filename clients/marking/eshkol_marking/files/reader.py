@@ -9,7 +9,7 @@ from eshkol_marking.files.attachments import is_missing, shows_attachment
 from eshkol_marking.files.detection import find_table
 from eshkol_marking.files.identity import IdentityColumns
 from eshkol_marking.files.layouts import chosen
-from eshkol_marking.files.layouts.base import Layout, Reading
+from eshkol_marking.files.layouts.base import Layout, Parsed
 from eshkol_marking.files.layouts.output import OUTPUT
 from eshkol_marking.files.layouts.plain import PLAIN, is_foreign, read_plain
 from eshkol_marking.files.layouts.unknown import read_warily
@@ -40,66 +40,64 @@ def read_class(path: Path, options: ReadOptions = ReadOptions()) -> ClassFile:  
 def _read(path: Path, options: ReadOptions) -> ClassFile:
     table, layout = find_table(path, options)
     if options.roles and layout is not OUTPUT:
-        layout, reading = _read_corrected(table, layout, options)
+        layout, parsed = _read_corrected(table, layout, options)
     else:
-        layout, reading = _read_table(table, layout, options)
-    if not reading.rows:
-        raise FileError("only_set_aside" if reading.notes else "only_a_header", notes=reading.notes)
-    limits.check_shape(len(reading.rows), 0, 0)
+        layout, parsed = _read_table(table, layout, options)
+    if not parsed.rows:
+        raise FileError("only_set_aside" if parsed.notes else "only_a_header", notes=parsed.notes)
+    limits.check_shape(len(parsed.rows), 0, 0)
 
-    rows, grid = reading.rows, table.grid
+    rows, grid = parsed.rows, table.grid
     asked = list(dict.fromkeys(row.question for row in rows))
-    kept = choose_questions(options.questions, asked, reading.prompts) or set(asked)
+    kept = choose_questions(options.questions, asked, parsed.prompts) or set(asked)
     rows = [
         replace(row, attachment=True) if shows_attachment(row.answer) else row
         for row in rows
         if row.question in kept
     ]
     if options.opinion_column:
-        rows = with_opinions(table, rows, options.opinion_column, reading.is_output)
+        rows = with_opinions(table, rows, options.opinion_column, parsed.is_output)
     top = [Notice("header_row", number=table.header_row)] if table.header_row else []
-    detected = [Notice(layout.name), *grid.description, *top, *reading.remarks]
-    notes = [*grid.notes, *reading.notes, *_warnings(table, reading)]
+    detected = [Notice(layout.name), *grid.description, *top, *parsed.remarks]
+    notes = [*grid.notes, *parsed.notes, *_warnings(table, parsed)]
     missing = sum(is_missing(row.answer) for row in rows)
     if attached := sum(row.attachment for row in rows) - missing:
         notes.append(Notice("attachments_found", count=attached))
     if missing:
         notes.append(Notice("answers_missing", count=missing))
     is_chosen = options.roles or options.questions or options.answer_column
-    unclear = {at + 1: found for at, found in reading.unclear.items() if not is_chosen}
-    notes += [Notice(f"maybe_{found.role}", column=found.header) for found in unclear.values()]
+    unclear = {at + 1: found for at, found in parsed.unclear.items() if not is_chosen}
+    notes += [found.notice() for found in unclear.values()]
     return ClassFile(
         path,
         rows,
         Notice("detected", parts=detected),
         notes=tuple(notes),
-        prompts={name: text for name, text in reading.prompts.items() if name in kept},
-        is_output=reading.is_output,
-        detail_columns=reading.detail_columns,
-        lms_points={name: found for name, found in reading.lms_points.items() if name in kept},
+        prompts={name: text for name, text in parsed.prompts.items() if name in kept},
+        is_output=parsed.is_output,
+        detail_columns=parsed.detail_columns,
+        lms_points={name: found for name, found in parsed.lms_points.items() if name in kept},
         sheet=grid.sheet,
-        roles={column + 1: role for column, role in sorted(reading.roles.items())},
-        unfinished=reading.unfinished,
-        is_unsure=reading.is_unsure or bool(unclear),
-        dates=reading.dates,
+        roles={column + 1: role for column, role in sorted(parsed.roles.items())},
+        unfinished=parsed.unfinished,
+        is_unsure=parsed.is_unsure or bool(unclear),
+        dates=parsed.dates,
         unclear=unclear,
     )
 
 
-def _read_table(
-    table: Table, layout: Layout | None, options: ReadOptions
-) -> tuple[Layout, Reading]:
+def _read_table(table: Table, layout: Layout | None, options: ReadOptions) -> tuple[Layout, Parsed]:
     if layout is None:
         raise _no_layout(table, options)
     if not table.lines:
-        return layout, Reading([])
+        return layout, Parsed([])
     if layout.is_export and options.answer_column:
         # Chosen columns that contradict the detected export win.
         column = table.header.require(options.answer_column, "answer")
         if options.question_column or _roles(table, layout).get(column) != "answer":
-            reading = read_plain(table, options, is_exported=True)
-            reading.notes.append(Notice("layout_overridden", layout=Notice(layout.name)))
-            return PLAIN, reading
+            parsed = read_plain(table, options, is_exported=True)
+            parsed.notes.append(Notice("layout_overridden", layout=Notice(layout.name)))
+            return PLAIN, parsed
     elif layout.is_export and options.question_column:
         raise FileError("export_has_questions", layout=Notice(layout.name))
     return layout, layout.read(table, options)
@@ -107,7 +105,7 @@ def _read_table(
 
 def _read_corrected(
     table: Table, layout: Layout | None, options: ReadOptions
-) -> tuple[Layout, Reading]:
+) -> tuple[Layout, Parsed]:
     """An export keeps its own rules, for attempts and the like, as far as her choices allow."""
     roles = {number - 1: role for number, role in options.roles.items() if role}
     if not all(0 <= at < len(table.header.names) and roles[at] in chosen.ROLES for at in roles):
@@ -117,8 +115,8 @@ def _read_corrected(
         raise FileError("no_answer_role")
     detected = _roles(table, layout) if layout else {}
     if layout and roles == detected:
-        reading = layout.read(table, options)
-        return layout, replace(reading, is_unsure=False)
+        parsed = layout.read(table, options)
+        return layout, replace(parsed, is_unsure=False)
     known = detected or IdentityColumns(table.header).roles()
     table = replace(table, header=chosen.with_identity(table.header, known, roles))
     is_export = bool(layout and layout.is_export)
@@ -129,19 +127,19 @@ def _read_corrected(
             id_column=None if row_id is None else str(row_id + 1),
             mark_column=None if mark is None else str(mark + 1),
         )
-        reading = layout.read(table, own)
+        parsed = layout.read(table, own)
         if answers <= {
             *chosen.columns(detected, "answer"),
-            *chosen.columns(reading.roles, "answer"),
+            *chosen.columns(parsed.roles, "answer"),
         }:
-            return layout, replace(reading, roles=roles)
+            return layout, replace(parsed, roles=roles)
     if is_export or is_foreign(table, answers):
-        reading = read_warily(table, options, answers, lambda kept: chosen.read_chosen(kept, roles))
+        parsed = read_warily(table, options, answers, lambda kept: chosen.read_chosen(kept, roles))
     else:
-        reading = chosen.read_chosen(table, roles)
+        parsed = chosen.read_chosen(table, roles)
     if layout and is_export:
-        reading.notes.append(Notice("layout_overridden", layout=Notice(layout.name)))
-    return PLAIN, replace(reading, roles=roles)
+        parsed.notes.append(Notice("layout_overridden", layout=Notice(layout.name)))
+    return PLAIN, replace(parsed, roles=roles)
 
 
 def _roles(table: Table, layout: Layout) -> dict[int, str]:
@@ -160,11 +158,11 @@ def _no_layout(table: Table, options: ReadOptions) -> FileError:
     return FileError("no_answer_column", columns=columns, form=table.grid.description)
 
 
-def _warnings(table: Table, reading: Reading) -> list[Notice]:
+def _warnings(table: Table, parsed: Parsed) -> list[Notice]:
     """Answers that were damaged before Eshkol saw them."""
-    grid, columns = table.grid, chosen.columns(reading.roles, "answer")
+    grid, columns = table.grid, chosen.columns(parsed.roles, "answer")
     last = max(columns, default=0)
-    read = {row.place.fields["number"] for row in reading.rows}
+    read = {row.place.fields["number"] for row in parsed.rows}
     lines = [line for line in table.lines if line.number in read]
     found = {
         "answers_as_dates": sorted({number for number, column in grid.dates if column in columns}),

@@ -51,7 +51,6 @@ class Written(NamedTuple):
 
     score: float | None
     feedback: str
-    is_unedited: bool  # the feedback is still what Eshkol wrote
 
 
 class LmsPoints(NamedTuple):
@@ -67,6 +66,9 @@ class Unclear(NamedTuple):
     header: str
     role: str  # what its column would then be: name, email or id
 
+    def notice(self) -> Notice:
+        return Notice(f"maybe_{self.role}", column=self.header)
+
 
 @dataclass(frozen=True)
 class Row:
@@ -77,12 +79,12 @@ class Row:
     answer: str  # as the student wrote it; empty where the LMS shows no answer
     place: Notice  # where it is in the file, for messages: "row 12"
     mark: float | None = None  # the teacher's, never a predicted score
-    feedback: str = ""  # the teacher's own, on this answer
+    feedback: str = ""  # the cell: hers, or in an output what Eshkol wrote
     # The mark that this row had when Eshkol wrote it. Tells an edited cell from a stale one.
     exported_mark: float | None = None
     identity: Mapping[str, str] = field(default_factory=dict)  # for gradebooks, never for servers
     extra: Mapping[str, str] = field(default_factory=dict)  # a plain table's other columns
-    exported_feedback: str = ""  # like exported_mark: a fingerprint of the mark's own feedback
+    exported_feedback: str = ""  # a fingerprint of what Eshkol wrote in that cell
     comment: str = ""  # for this student alone
     exported_comment: str = ""
     items: Mapping[str, bool] = field(default_factory=dict)  # the rubric items that she judged
@@ -150,7 +152,6 @@ class Outcome:
     group: int | None = None
     feedback: str = ""
     details: Mapping[str, str] = field(default_factory=dict)  # further columns, in order
-    is_carried: bool = False  # the feedback was given on another answer
     # Where these are None, the row's own are written.
     comment: str | None = None
     items: Mapping[str, bool | None] | None = None

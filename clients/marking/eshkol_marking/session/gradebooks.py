@@ -5,6 +5,7 @@ from pathlib import Path
 
 from eshkol_marking.files import gradebook
 from eshkol_marking.files.cells import tidy
+from eshkol_marking.files.grade_item import default_title
 from eshkol_marking.files.students import Student
 from eshkol_marking.files.uploads import Part
 from eshkol_marking.record.scopes import Column
@@ -94,7 +95,7 @@ def title(session: Session, now: exam.Standing, language: str = "en") -> str:
         is_ours = known.sides_only == now.sides_only and set(known.questions) <= set(now.names)
         if is_ours and (known.is_named or known.out_of == most):
             return name
-    name = gradebook.default_title(session.source, exporting.maximum(session), language)
+    name = default_title(session.source, exporting.maximum(session), language)
     boundaries = " ".join(f"{boundary:g}" for boundary in now.boundaries)
     return (
         word(Notice("band_item", title=name, boundaries=boundaries), language)

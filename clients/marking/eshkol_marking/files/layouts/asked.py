@@ -6,7 +6,7 @@ from eshkol_marking.files.cells import header_key
 from eshkol_marking.files.identity import IdentityColumns, unique_key
 from eshkol_marking.files.layouts import plain, who
 from eshkol_marking.files.layouts.attempts import Attempt, anonymous_id
-from eshkol_marking.files.layouts.base import Reading
+from eshkol_marking.files.layouts.base import Parsed
 from eshkol_marking.files.records import FileError, ReadOptions, Unclear
 from eshkol_marking.files.table import Header, Line, Table
 from eshkol_marking.wording import Notice
@@ -59,16 +59,16 @@ class Asked:
                 places = map(self._table.place, (other.line, attempt.line))
                 raise FileError("one_id_two_names", places=list(places))
 
-    def told(self, reading: Reading) -> Reading:
+    def told(self, parsed: Parsed) -> Parsed:
         header = self._table.header
         for column, key in self.keys.items():
             if role := IdentityColumns(Header([key], [key])).roles().get(0):
-                reading.roles[column] = role
+                parsed.roles[column] = role
         if self.keys:
             names = [self._titles[column] or header.names[column] for column in self.keys]
-            reading.notes.insert(0, Notice("identity_columns", columns=names))
-        reading.unclear = self._unclear
-        return reading
+            parsed.notes.insert(0, Notice("identity_columns", columns=names))
+        parsed.unclear = self._unclear
+        return parsed
 
     def _read(self, line: Line, keys: Mapping[int, str]) -> dict[str, str]:
         cells = {key: text for at, key in [*keys.items()][::-1] if (text := who.typed(line.at(at)))}

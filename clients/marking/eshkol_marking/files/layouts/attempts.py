@@ -17,7 +17,7 @@ from eshkol_marking.files.cells import (
     tidy,
 )
 from eshkol_marking.files.identity import IdentityColumns
-from eshkol_marking.files.layouts.base import Reading
+from eshkol_marking.files.layouts.base import Parsed
 from eshkol_marking.files.records import UPLOAD_COLUMN, FileError, LmsPoints, ReadOptions, Row
 from eshkol_marking.files.selection import choose_questions
 from eshkol_marking.files.table import Line, Table
@@ -76,17 +76,17 @@ def assemble(
     notes: Sequence[Notice] = (),
     *,
     newest_first: bool = False,
-) -> Reading:
-    reading = Reading([], list(notes), roles=IdentityColumns(table.header).roles())
+) -> Parsed:
+    parsed = Parsed([], list(notes), roles=IdentityColumns(table.header).roles())
     header = table.header
     id_column = header.require(options.id_column, "id") if options.id_column else None
     for attempt in attempts:
         attempt.student = tidy(attempt.line.at(id_column)) or attempt.student
-    chosen = _choose(attempts, options.attempt, newest_first, table, reading.notes)
+    chosen = _choose(attempts, options.attempt, newest_first, table, parsed.notes)
     read = {attempt.student.casefold() for attempt, _ in chosen}
     others = {a.student.casefold(): a.identity for a in attempts if a.student}
-    reading.unfinished = [identity for student, identity in others.items() if student not in read]
-    reading.dates = [attempt.when for attempt in attempts if attempt.when]
+    parsed.unfinished = [identity for student, identity in others.items() if student not in read]
+    parsed.dates = [attempt.when for attempt in attempts if attempt.when]
     only = header.named(options.answer_column) if options.answer_column else None
     marks = header.require(options.mark_column, "mark") if options.mark_column else None
 
@@ -125,24 +125,24 @@ def assemble(
                 earlier_id=attempt.earlier_id if attempt.earlier_id != row_id else "",
                 earlier_forms=(entry.answer,) * entry.is_missing,
             )
-            reading.rows.append(row)
-            reading.roles[entry.column] = "answer"
+            parsed.rows.append(row)
+            parsed.roles[entry.column] = "answer"
 
-    reading.roles |= {
+    parsed.roles |= {
         at: role for at, role in ((id_column, "id"), (marks, "mark")) if at is not None
     }
-    names = list(dict.fromkeys(row.question for row in reading.rows))
-    reading.prompts = {name: prompts[name] for name in names if prompts.get(name)}
-    reading.lms_points = {name: found for name in names if (found := _lms_points(entries[name]))}
-    _assume_maxima(reading, entries)
-    has_points = bool(reading.lms_points)
+    names = list(dict.fromkeys(row.question for row in parsed.rows))
+    parsed.prompts = {name: prompts[name] for name in names if prompts.get(name)}
+    parsed.lms_points = {name: found for name in names if (found := _lms_points(entries[name]))}
+    _assume_maxima(parsed, entries)
+    has_points = bool(parsed.lms_points)
     if marks is not None:
-        _check_one_answer_per_mark(reading, options, names)
+        _check_one_answer_per_mark(parsed, options, names)
     elif has_points and not options.lms_marks:
-        reading.notes.append(Notice("points_not_taken"))
+        parsed.notes.append(Notice("points_not_taken"))
     elif options.lms_marks and not has_points:
-        reading.notes.append(Notice("no_points"))
-    return reading
+        parsed.notes.append(Notice("no_points"))
+    return parsed
 
 
 def _points(entry: Entry) -> float | None:
@@ -164,19 +164,19 @@ def _lms_points(entries: list[Entry]) -> LmsPoints | None:
     return LmsPoints(max(filter(None, maxima), default=None), is_automatic)
 
 
-def _assume_maxima(reading: Reading, entries: dict[str, list[Entry]]) -> None:
+def _assume_maxima(parsed: Parsed, entries: dict[str, list[Entry]]) -> None:
     """Some exports never say what a choice is out of, and a gradebook needs to know."""
-    for name, points in reading.lms_points.items():
+    for name, points in parsed.lms_points.items():
         if points.is_automatic and points.maximum is None:
             most = max(_points(entry) or 0 for entry in entries[name])
             if most > 0:
-                reading.lms_points[name] = points._replace(maximum=most)
-                reading.notes.append(Notice("maximum_assumed", question=name, maximum=most))
+                parsed.lms_points[name] = points._replace(maximum=most)
+                parsed.notes.append(Notice("maximum_assumed", question=name, maximum=most))
 
 
-def _check_one_answer_per_mark(reading: Reading, options: ReadOptions, names: list[str]) -> None:
-    wanted = choose_questions(options.questions, names, reading.prompts) or set(names)
-    places = [row.place.fields["number"] for row in reading.rows if row.question in wanted]
+def _check_one_answer_per_mark(parsed: Parsed, options: ReadOptions, names: list[str]) -> None:
+    wanted = choose_questions(options.questions, names, parsed.prompts) or set(names)
+    places = [row.place.fields["number"] for row in parsed.rows if row.question in wanted]
     if len(set(places)) < len(places):
         raise FileError("one_mark_for_several")
 

@@ -9,7 +9,7 @@ from eshkol_marking.wording import Notice
 
 
 @dataclass
-class Reading:
+class Parsed:
     rows: list[Row]
     notes: list[Notice] = field(default_factory=list)
     prompts: dict[str, str] = field(default_factory=dict)
@@ -29,5 +29,5 @@ class Layout:
     name: str  # a code
     # How well a row serves as this layout's header: 0 for not at all, and the highest wins.
     fit: Callable[[Header, ReadOptions], int]
-    read: Callable[[Table, ReadOptions], Reading]
+    read: Callable[[Table, ReadOptions], Parsed]
     is_export: bool = False

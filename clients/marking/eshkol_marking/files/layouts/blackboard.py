@@ -15,7 +15,7 @@ from eshkol_marking.files.layouts.attempts import (
     assemble,
     question_name,
 )
-from eshkol_marking.files.layouts.base import Layout, Reading
+from eshkol_marking.files.layouts.base import Layout, Parsed
 from eshkol_marking.files.records import ReadOptions
 from eshkol_marking.files.table import Header, Table
 from eshkol_marking.wording import Notice
@@ -50,7 +50,7 @@ def _fit(header: Header, options: ReadOptions) -> int:
     return 0
 
 
-def _read(table: Table, options: ReadOptions) -> Reading:
+def _read(table: Table, options: ReadOptions) -> Parsed:
     slots, people = _slots(table.header), IdentityColumns(table.header)
     is_long = table.header.keys[slots[0].answer] == "answer"
     wording_of, name_of = cache(html_to_text), cache(question_name)
@@ -88,9 +88,9 @@ def _read(table: Table, options: ReadOptions) -> Reading:
             out_of = line.at(slot.possible)
             attempt.entries.append(Entry(name, text, line, slot.answer, points, out_of=out_of))
     notes = [Notice("additional_content", count=skipped)] if skipped else []
-    reading = assemble(table, options, attempts, prompts, notes)
-    reading.remarks.append(Notice("row_per_answer" if is_long else "row_per_attempt"))
-    return reading
+    parsed = assemble(table, options, attempts, prompts, notes)
+    parsed.remarks.append(Notice("row_per_answer" if is_long else "row_per_attempt"))
+    return parsed
 
 
 BLACKBOARD = Layout("layout_blackboard", _fit, _read, is_export=True)

@@ -13,7 +13,7 @@ from eshkol_marking.files.layouts.attempts import (
     assemble,
     question_name,
 )
-from eshkol_marking.files.layouts.base import Layout, Reading
+from eshkol_marking.files.layouts.base import Layout, Parsed
 from eshkol_marking.files.records import FileError, ReadOptions
 from eshkol_marking.files.table import Header, Line, Table
 
@@ -29,7 +29,7 @@ def _fit(header: Header, options: ReadOptions) -> int:
     return EXPORT_FIT if signs >= 3 and header.has("answer") else 0
 
 
-def _read(table: Table, options: ReadOptions) -> Reading:
+def _read(table: Table, options: ReadOptions) -> Parsed:
     header, wording_of, name_of = table.header, cache(html_to_text), cache(question_name)
     column = header.require("answer", "answer")
     attempts = _attempts(table)

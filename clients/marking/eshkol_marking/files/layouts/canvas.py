@@ -11,7 +11,7 @@ from eshkol_marking.files.layouts.attempts import (
     assemble,
     question_name,
 )
-from eshkol_marking.files.layouts.base import Layout, Reading
+from eshkol_marking.files.layouts.base import Layout, Parsed
 from eshkol_marking.files.records import FileError, ReadOptions
 from eshkol_marking.files.table import Header, Table
 from eshkol_marking.wording import Notice
@@ -32,7 +32,7 @@ def _fit(header: Header, options: ReadOptions) -> int:
     return EXPORT_FIT if signs >= 2 and any(map(_QUESTION.fullmatch, header.names)) else 0
 
 
-def _read(table: Table, options: ReadOptions) -> Reading:
+def _read(table: Table, options: ReadOptions) -> Parsed:
     header = table.header
     questions: dict[int, str] = {}
     prompts: dict[str, str] = {}

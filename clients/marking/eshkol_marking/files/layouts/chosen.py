@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from eshkol_marking.files.layouts import plain
 from eshkol_marking.files.layouts.attempts import question_name
-from eshkol_marking.files.layouts.base import Reading
+from eshkol_marking.files.layouts.base import Parsed
 from eshkol_marking.files.layouts.columns import ONLY_QUESTION, Columns, read_rows
 from eshkol_marking.files.records import FileError
 from eshkol_marking.files.table import Header, Table
@@ -43,7 +43,7 @@ def with_identity(header: Header, detected: Roles, roles: Roles) -> Header:
     return header.with_keys(keys)
 
 
-def read_chosen(table: Table, roles: Roles) -> Reading:
+def read_chosen(table: Table, roles: Roles) -> Parsed:
     """With several columns of answers, each has the marks and feedback to its right."""
     header, answers = table.header, columns(roles, "answer")
     row_id, question = only(roles, "id"), only(roles, "question")
@@ -58,6 +58,6 @@ def read_chosen(table: Table, roles: Roles) -> Reading:
         seen[title] += 1
         cells = (answer, row_id, question, only(own, "mark"), only(own, "feedback"))
         slots.append(Columns(*cells, question_name(title, seen[title])))
-    reading = read_rows(table, slots)
-    reading.remarks.append(Notice("columns_chosen"))
-    return reading
+    parsed = read_rows(table, slots)
+    parsed.remarks.append(Notice("columns_chosen"))
+    return parsed

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from eshkol_common.text import flat_key
 from eshkol_marking.files.cells import NOTHING, answer_id, parse_mark, parse_tick, student_id, tidy
 from eshkol_marking.files.identity import IdentityColumns, unique_key
-from eshkol_marking.files.layouts.base import Reading
+from eshkol_marking.files.layouts.base import Parsed
 from eshkol_marking.files.records import FileError, Row
 from eshkol_marking.files.table import Line, Table
 from eshkol_marking.wording import Notice
@@ -35,7 +35,7 @@ class Columns:
         return {at: role for role in roles if (at := getattr(self, role)) is not None}
 
 
-def read_rows(table: Table, slots: list[Columns], skip: Iterable[int | None] = ()) -> Reading:
+def read_rows(table: Table, slots: list[Columns], skip: Iterable[int | None] = ()) -> Parsed:
     """One row for each line and slot. Columns that nothing uses are kept as `extra`."""
     header = table.header
     matches = ((_MET.fullmatch(name), at) for at, name in enumerate(header.names))
@@ -43,9 +43,9 @@ def read_rows(table: Table, slots: list[Columns], skip: Iterable[int | None] = (
     used = set(skip).union(items.values(), *(slot.used() for slot in slots))
     extras = _extra_columns(table, used)
     people = IdentityColumns(header)
-    reading = Reading([], roles=people.roles())
+    parsed = Parsed([], roles=people.roles())
     for slot in slots:
-        reading.roles |= slot.roles()
+        parsed.roles |= slot.roles()
     places: dict[tuple[str, str], Notice] = {}
     made: Counter[tuple[str, str]] = Counter()
     by_name: dict[tuple[str, str], dict[int, Line]] = {}  # each with its place among the rows
@@ -59,7 +59,7 @@ def read_rows(table: Table, slots: list[Columns], skip: Iterable[int | None] = (
                 person = unique_key(identity) or identity.get("name")
                 row_id = student_id(person) if person else answer_id(answer)
                 if person and not unique_key(identity):
-                    by_name.setdefault((question, row_id), {})[len(reading.rows)] = line
+                    by_name.setdefault((question, row_id), {})[len(parsed.rows)] = line
                 made[question, row_id] += 1
                 if made[question, row_id] > 1:
                     row_id += f"-{made[question, row_id]}"
@@ -77,21 +77,21 @@ def read_rows(table: Table, slots: list[Columns], skip: Iterable[int | None] = (
                 comment=line.at(slot.comment),
                 items=_ticks(table, line, items),
             )
-            reading.rows.append(row)
-    has_a_line_each = len({row.question for row in reading.rows}) == len(slots)
+            parsed.rows.append(row)
+    has_a_line_each = len({row.question for row in parsed.rows}) == len(slots)
     for (_, name), lines in by_name.items():
         if len(lines) > 1:
             columns = [*extras.values(), *(slot.answer for slot in slots)]
-            _part_namesakes(reading.rows, name, lines, columns, has_a_line_each)
+            _part_namesakes(parsed.rows, name, lines, columns, has_a_line_each)
     last_named = max((at for at, name in enumerate(header.names) if name), default=0)
     for column in extras.values():
         if column > last_named:
             first = next(line for line in table.lines if line.at(column).strip())
-            reading.notes.append(Notice("unheaded", column=column + 1, place=table.place(first)))
+            parsed.notes.append(Notice("unheaded", column=column + 1, place=table.place(first)))
             break
     if made and slots[0].id is not None:
-        reading.notes.append(Notice("made_ids", count=made.total()))
-    return reading
+        parsed.notes.append(Notice("made_ids", count=made.total()))
+    return parsed
 
 
 def _part_namesakes(

@@ -16,7 +16,7 @@ from eshkol_marking.files.layouts.attempts import (
     assemble,
     question_name,
 )
-from eshkol_marking.files.layouts.base import Layout, Reading
+from eshkol_marking.files.layouts.base import Layout, Parsed
 from eshkol_marking.files.records import FileError, ReadOptions
 from eshkol_marking.files.table import Header, Line, Table
 from eshkol_marking.wording import Notice
@@ -79,7 +79,7 @@ class Export:
         # With no answers, it yields to a sheet of her own that has such columns.
         return EXPORT_FIT if any(re.fullmatch(self.answers, key) for key in header.keys) else 2
 
-    def _read(self, table: Table, options: ReadOptions) -> Reading:
+    def _read(self, table: Table, options: ReadOptions) -> Parsed:
         table = replace(table, header=self.renamed(table.header))
         matches = (re.fullmatch(self.answers, key) for key in table.header.keys)
         columns = {at: ".".join(match.groups()) for at, match in enumerate(matches) if match}
@@ -101,10 +101,10 @@ class Export:
             notes.append(Notice("rows_of_no_student", count=len(table.lines) - len(lines)))
         if absent := [attempt for attempt in everyone if not attempt.finished]:
             notes.append(Notice("nothing_handed_in", count=len(absent)))
-        reading = assemble(table, options, attempts, prompts, notes)
+        parsed = assemble(table, options, attempts, prompts, notes)
         present = {attempt.student for attempt in attempts}
-        reading.unfinished += [a.identity for a in absent if a.student not in present]
-        return reading
+        parsed.unfinished += [a.identity for a in absent if a.student not in present]
+        return parsed
 
     def _is_students(self, header: Header, line: Line, answers: Iterable[int]) -> bool:
         """A row of totals or of notes has no question, no status and no answer."""

@@ -18,7 +18,7 @@ from eshkol_marking.files.layouts.attempts import (
     assemble,
     question_name,
 )
-from eshkol_marking.files.layouts.base import Layout, Reading
+from eshkol_marking.files.layouts.base import Layout, Parsed
 from eshkol_marking.files.records import ReadOptions
 from eshkol_marking.files.table import Header, Table
 
@@ -67,7 +67,7 @@ def _fit_microsoft(header: Header, options: ReadOptions) -> int:
     return 0 if header.has(*plain.ANSWER) and header.has(*plain.QUESTION) else EXPORT_FIT
 
 
-def _read_google(table: Table, options: ReadOptions) -> Reading:
+def _read_google(table: Table, options: ReadOptions) -> Parsed:
     header = table.header
     own = {header.find(key) for key in (*_TIMESTAMP, *_WORDS["google's own"])}
     parts = _parts(header, own, _GOOGLE_PART)
@@ -75,7 +75,7 @@ def _read_google(table: Table, options: ReadOptions) -> Reading:
     return _read(table, options, own, parts, header.find(*_TIMESTAMP), None)
 
 
-def _read_microsoft(table: Table, options: ReadOptions) -> Reading:
+def _read_microsoft(table: Table, options: ReadOptions) -> Parsed:
     header = table.header
     own = {header.find(key) for key in (*_START, *_END, *_WORDS["microsoft's own"])}
     parts = _parts(header, own, _MICROSOFT_PART)
@@ -100,7 +100,7 @@ def _read(
     parts: _Parts,
     when: int | None,
     count: int | None,
-) -> Reading:
+) -> Parsed:
     header = table.header
     own |= {header.named(flag) for flag in (options.id_column, options.mark_column) if flag}
     titles = {at: name for at, name in enumerate(header.names) if at not in {*own, *parts.values()}}

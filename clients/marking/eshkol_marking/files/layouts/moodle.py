@@ -15,7 +15,7 @@ from eshkol_marking.files.layouts.attempts import (
     assemble,
     question_name,
 )
-from eshkol_marking.files.layouts.base import Layout, Reading
+from eshkol_marking.files.layouts.base import Layout, Parsed
 from eshkol_marking.files.layouts.moodle_text import as_cut, with_lines
 from eshkol_marking.files.layouts.moodle_words import in_english, words
 from eshkol_marking.files.layouts.plain import ANSWER
@@ -74,7 +74,7 @@ def _wording_key(wording: str) -> str:
     return stem.rstrip() + colon + "; ".join(sorted(part.strip() for part in choices.split(";")))
 
 
-def _read(table: Table, options: ReadOptions) -> Reading:
+def _read(table: Table, options: ReadOptions) -> Parsed:
     table = replace(table, header=_with_email(in_english(table.header), table.lines))
     header, responses = table.header, dict(_responses(table.header))
     if not responses:
@@ -120,13 +120,13 @@ def _read(table: Table, options: ReadOptions) -> Reading:
             is_cut = not is_whole and not attempt.line.at(column).strip()
             entry = Entry(name, answer if is_whole else with_lines(answer), attempt.line, column)
             attempt.entries.append(replace(entry, attachment=has_more, is_missing=is_cut))
-    reading = assemble(table, options, attempts, prompts, notes)
-    reading.unfinished += absent
+    parsed = assemble(table, options, attempts, prompts, notes)
+    parsed.unfinished += absent
     if is_whole:
-        reading.rows = list(map(_with_cut_form, reading.rows))
+        parsed.rows = list(map(_with_cut_form, parsed.rows))
     else:
-        reading.notes.insert(0, Notice("moodle_cuts_answers"))
-    return reading
+        parsed.notes.insert(0, Notice("moodle_cuts_answers"))
+    return parsed
 
 
 def _with_cut_form(row: Row) -> Row:

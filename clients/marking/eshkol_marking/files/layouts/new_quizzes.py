@@ -14,7 +14,7 @@ from eshkol_marking.files.layouts.attempts import (
     assemble,
     question_name,
 )
-from eshkol_marking.files.layouts.base import Layout, Reading
+from eshkol_marking.files.layouts.base import Layout, Parsed
 from eshkol_marking.files.records import FileError, ReadOptions
 from eshkol_marking.files.table import Header, Table
 from eshkol_marking.wording import Notice
@@ -61,7 +61,7 @@ def _blocks(header: Header) -> list[_Block]:
     return blocks
 
 
-def _read(table: Table, options: ReadOptions) -> Reading:
+def _read(table: Table, options: ReadOptions) -> Parsed:
     header = table.header
     people = IdentityColumns(
         header,

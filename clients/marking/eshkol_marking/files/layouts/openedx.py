@@ -11,7 +11,7 @@ from eshkol_marking.files.layouts.attempts import (
     assemble,
     question_name,
 )
-from eshkol_marking.files.layouts.base import Layout, Reading
+from eshkol_marking.files.layouts.base import Layout, Parsed
 from eshkol_marking.files.records import FileError, ReadOptions
 from eshkol_marking.files.table import Header, Line, Table
 from eshkol_marking.wording import Notice
@@ -21,7 +21,7 @@ def _fit(header: Header, options: ReadOptions) -> int:
     return EXPORT_FIT if all(map(header.has, ("username", "block key"))) else 0
 
 
-def _read(table: Table, options: ReadOptions) -> Reading:
+def _read(table: Table, options: ReadOptions) -> Parsed:
     header, people = table.header, IdentityColumns(table.header)
     answer, field = header.find("answer"), header.find("answer id")
     if answer is None:

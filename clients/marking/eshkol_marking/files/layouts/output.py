@@ -5,7 +5,7 @@ from dataclasses import replace
 from eshkol_marking.files import identity, record_column
 from eshkol_marking.files.cells import header_key, parse_number, tidy, unguard
 from eshkol_marking.files.layouts import plain
-from eshkol_marking.files.layouts.base import Layout, Reading
+from eshkol_marking.files.layouts.base import Layout, Parsed
 from eshkol_marking.files.layouts.columns import Columns, read_rows
 from eshkol_marking.files.records import (
     MARKS_FILE_COLUMN,
@@ -55,7 +55,7 @@ def holds_predictions(table: Table) -> bool:
     }
 
 
-def _read(table: Table, options: ReadOptions) -> Reading:
+def _read(table: Table, options: ReadOptions) -> Parsed:
     table, records, notes = _restore(table)
     header = table.header
     answer = plain.find_column(header, None, "answer", ("answer",))
@@ -72,27 +72,27 @@ def _read(table: Table, options: ReadOptions) -> Reading:
     )
     slot = replace(slot, comment=header.find("comment"))
     people = [header.find(header_key(identity.output_column(key))) for key in identity.ALIASES]
-    reading = read_rows(table, [slot], skip=[*computed, *people])
-    reading.notes += notes
-    reading.is_output = True
+    parsed = read_rows(table, [slot], skip=[*computed, *people])
+    parsed.notes += notes
+    parsed.is_output = True
 
     score, source = computed[:2]
     for index, (line, record) in enumerate(zip(table.lines, records, strict=True)):
         written = parse_number(line.at(score))
-        row = _as_written(reading.rows[index], record, written, header)
+        row = _as_written(parsed.rows[index], record, written, header)
         if record_column.MARK in record:  # the teacher may have edited `score` as well
             row = replace(row, exported_mark=parse_number(record[record_column.MARK]))
         elif tidy(line.at(source)).casefold() == "teacher":
             row = replace(row, exported_mark=written)
-        reading.rows[index] = row
+        parsed.rows[index] = row
         if record_column.PROMPT in record:
-            reading.prompts[row.question] = record[record_column.PROMPT]
+            parsed.prompts[row.question] = record[record_column.PROMPT]
         if record_column.OUT_OF in record:
             maximum = parse_number(record[record_column.OUT_OF])
-            reading.lms_points[row.question] = LmsPoints(maximum, record_column.AUTOMATIC in record)
+            parsed.lms_points[row.question] = LmsPoints(maximum, record_column.AUTOMATIC in record)
         if record_column.DETAILS in record:
-            reading.detail_columns = tuple(record[record_column.DETAILS].split("\n"))
-    return reading
+            parsed.detail_columns = tuple(record[record_column.DETAILS].split("\n"))
+    return parsed
 
 
 def _as_written(row: Row, record: dict[str, str], score: float | None, header: Header) -> Row:
@@ -105,7 +105,7 @@ def _as_written(row: Row, record: dict[str, str], score: float | None, header: H
     }
     return replace(
         row,
-        written=Written(score, row.feedback, record_column.fingerprint(row.feedback) == ours),
+        written=Written(score, row.feedback),
         exported_feedback=ours if header.has("feedback") else "",
         exported_comment=record.get(record_column.COMMENT, "") if header.has("comment") else "",
         exported_items={

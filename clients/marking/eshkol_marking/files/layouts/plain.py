@@ -7,7 +7,7 @@ from dataclasses import replace
 from eshkol_marking.files import limits
 from eshkol_marking.files.cells import tidy
 from eshkol_marking.files.identity import IdentityColumns
-from eshkol_marking.files.layouts.base import Layout, Reading
+from eshkol_marking.files.layouts.base import Layout, Parsed
 from eshkol_marking.files.layouts.columns import Columns, read_rows
 from eshkol_marking.files.layouts.unknown import has_machine_cells, looks_exported, read_warily
 from eshkol_marking.files.records import FileError, ReadOptions
@@ -77,7 +77,7 @@ def is_foreign(table: Table, answers: Set[int]) -> bool:
     return looks_exported(table.header) or (not is_hers and has_machine_cells(table, answers))
 
 
-def read_plain(table: Table, options: ReadOptions, is_exported: bool = False) -> Reading:
+def read_plain(table: Table, options: ReadOptions, is_exported: bool = False) -> Parsed:
     header = table.header
     answer = find_column(header, options.answer_column, "answer", ANSWER)
     answers = {answer} if answer is not None else {*_numbered(header).values()}
@@ -88,17 +88,17 @@ def read_plain(table: Table, options: ReadOptions, is_exported: bool = False) ->
     hidden = [at for at, key in enumerate(header.keys) if theirs.fullmatch(key)]
     if not options.mark_column:
         table = replace(table, header=header.with_keys(dict.fromkeys(hidden, "")))
-    reading = read_warily(table, options, answers, lambda kept: _read(kept, options))
+    parsed = read_warily(table, options, answers, lambda kept: _read(kept, options))
     if not is_exported and not options.answer_column:
-        reading.is_unsure = True
-        unread = [name for at, name in enumerate(header.names) if name and at not in reading.roles]
-        reading.notes.insert(0, Notice("unknown_export", columns=unread))
+        parsed.is_unsure = True
+        unread = [name for at, name in enumerate(header.names) if name and at not in parsed.roles]
+        parsed.notes.insert(0, Notice("unknown_export", columns=unread))
     if hidden and not options.mark_column:
-        reading.notes.append(Notice("not_taken_as_marks", column=header.names[hidden[0]]))
-    return reading
+        parsed.notes.append(Notice("not_taken_as_marks", column=header.names[hidden[0]]))
+    return parsed
 
 
-def _read(table: Table, options: ReadOptions) -> Reading:
+def _read(table: Table, options: ReadOptions) -> Parsed:
     header = table.header
     answer = find_column(header, options.answer_column, "answer", ANSWER)
     row_id = find_column(header, options.id_column, "id", ID)
@@ -119,18 +119,18 @@ def _read(table: Table, options: ReadOptions) -> Reading:
         slot = replace(slot, comment=comment)
     if question is None and (number_in_header := number_of(header.keys[answer])):
         slot = replace(slot, default_question=number_in_header)
-    reading = read_rows(table, [slot])
-    reading.remarks.append(Notice("answers_in", column=header.names[answer]))
-    if any(row.comment.strip() for row in reading.rows):
-        reading.notes.append(Notice("comments_read"))
+    parsed = read_rows(table, [slot])
+    parsed.remarks.append(Notice("answers_in", column=header.names[answer]))
+    if any(row.comment.strip() for row in parsed.rows):
+        parsed.notes.append(Notice("comments_read"))
     if mark is not None:
-        reading.remarks.append(Notice("marks_in", column=header.names[mark]))
+        parsed.remarks.append(Notice("marks_in", column=header.names[mark]))
     elif (maybe := header.find(*_MAYBE_MARK)) is not None:
-        reading.notes.append(Notice("not_taken_as_marks", column=header.names[maybe]))
-    return reading
+        parsed.notes.append(Notice("not_taken_as_marks", column=header.names[maybe]))
+    return parsed
 
 
-def _read_wide(table: Table, options: ReadOptions, row_id: int | None) -> Reading:
+def _read_wide(table: Table, options: ReadOptions, row_id: int | None) -> Parsed:
     header, numbered = table.header, _numbered(table.header)
     if options.question_column or options.mark_column:
         raise FileError(
@@ -144,9 +144,9 @@ def _read_wide(table: Table, options: ReadOptions, row_id: int | None) -> Readin
             for keys in (MARK, FEEDBACK)
         )
         slots.append(Columns(column, row_id, None, mark, feedback, number))
-    reading = read_rows(table, slots)
-    reading.remarks.append(Notice("wide_table"))
-    return reading
+    parsed = read_rows(table, slots)
+    parsed.remarks.append(Notice("wide_table"))
+    return parsed
 
 
 PLAIN = Layout("layout_plain", _fit, read_plain)

@@ -15,7 +15,7 @@ from eshkol_marking.files.layouts.attempts import (
     assemble,
     question_name,
 )
-from eshkol_marking.files.layouts.base import Layout, Reading
+from eshkol_marking.files.layouts.base import Layout, Parsed
 from eshkol_marking.files.layouts.who import LABELS
 from eshkol_marking.files.records import ReadOptions
 from eshkol_marking.files.table import Header, Line, Table
@@ -57,7 +57,7 @@ def _fit(header: Header, options: ReadOptions) -> int:
     return EXPORT_FIT if sum(map(_squeezed(header).has, _SIGNS)) >= 3 and not is_long else 0
 
 
-def _read(table: Table, options: ReadOptions) -> Reading:
+def _read(table: Table, options: ReadOptions) -> Parsed:
     table = replace(table, header=_squeezed(table.header))
     wordings, imports, lines = _headers(table)
     header = table.header

@@ -11,7 +11,7 @@ from eshkol_common.markup import html_to_text
 from eshkol_marking.files.attachments import missing
 from eshkol_marking.files.cells import header_key, parse_tick, tidy
 from eshkol_marking.files.identity import IdentityColumns, unique_key
-from eshkol_marking.files.layouts.base import Reading
+from eshkol_marking.files.layouts.base import Parsed
 from eshkol_marking.files.records import FileError, ReadOptions, Row
 from eshkol_marking.files.table import Header, Line, Table
 from eshkol_marking.wording import Notice
@@ -71,28 +71,28 @@ def has_machine_cells(table: Table, answers: Set[int]) -> bool:
 
 
 def read_warily(
-    table: Table, options: ReadOptions, answers: Set[int], read: Callable[[Table], Reading]
-) -> Reading:
+    table: Table, options: ReadOptions, answers: Set[int], read: Callable[[Table], Parsed]
+) -> Parsed:
     """What is plainly not handed in is set aside, and what is in doubt waits for a person."""
     header, people = table.header, IdentityColumns(table.header)
     others = [at for at in range(len(header.names)) if at not in answers]
     statuses = [at for at in others if _STATUS.fullmatch(header.keys[at])]
     absent = {line.number: line for line in table.lines if _is_absent(line, others, statuses)}
     table = replace(table, lines=[line for line in table.lines if line.number not in absent])
-    reading = read(table)
+    parsed = read(table)
     if options.attempt != "all":
-        _check_one_answer_each(table, reading, others)
+        _check_one_answer_each(table, parsed, others)
     doubted = _doubted(table, others, statuses)
-    reading.rows = [_careful(row, row.place.fields["number"] in doubted) for row in reading.rows]
-    present = {unique_key(row.identity) for row in reading.rows}
+    parsed.rows = [_careful(row, row.place.fields["number"] in doubted) for row in parsed.rows]
+    present = {unique_key(row.identity) for row in parsed.rows}
     gone = map(people.read, absent.values())
-    reading.unfinished = [identity for identity in gone if unique_key(identity) not in present]
+    parsed.unfinished = [identity for identity in gone if unique_key(identity) not in present]
     if absent:
-        reading.notes.append(Notice("nothing_handed_in", count=len(absent)))
+        parsed.notes.append(Notice("nothing_handed_in", count=len(absent)))
     if doubted:
         place = table.grid.place(min(doubted))
-        reading.notes.append(Notice("maybe_drafts", count=len(doubted), place=place))
-    return reading
+        parsed.notes.append(Notice("maybe_drafts", count=len(doubted), place=place))
+    return parsed
 
 
 def _is_absent(line: Line, others: list[int], statuses: list[int]) -> bool:
@@ -123,7 +123,7 @@ def _careful(row: Row, is_doubted: bool) -> Row:
     return replace(row, answer=answer, attachment=is_doubted)
 
 
-def _check_one_answer_each(table: Table, reading: Reading, others: list[int]) -> None:
+def _check_one_answer_each(table: Table, parsed: Parsed, others: list[int]) -> None:
     """Or else questions or attempts have been merged."""
     header, lines = table.header, {line.number: line for line in table.lines}
     values = {at: {tidy(line.at(at)) for line in table.lines} - {""} for at in others}
@@ -134,11 +134,11 @@ def _check_one_answer_each(table: Table, reading: Reading, others: list[int]) ->
     ]
     person = max(people, key=lambda at: len(values[at]), default=None)
     seen: dict[tuple[str, str], Row] = {}
-    for row in reading.rows:
+    for row in parsed.rows:
         line = lines[row.place.fields["number"]]
         who = unique_key(row.identity) or tidy(line.at(person)) or row.identity.get("name")
         if who and (first := seen.setdefault((who.casefold(), row.question), row)) is not row:
             raise FileError("unknown_export_repeats", first=first.place, second=row.place)
-    for at in others if "question" not in reading.roles.values() else ():
+    for at in others if "question" not in parsed.roles.values() else ():
         if _QUESTION.fullmatch(header.keys[at]) and 1 < len(values[at]) < len(lines):
             raise FileError("unknown_export_questions", column=header.names[at])

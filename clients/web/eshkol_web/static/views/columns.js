@@ -71,7 +71,15 @@ export function askColumns(name, first) {
     }
 
     const rows = table(headers(), first.columns.map(row), "table.lined");
-    redraw(body, h("p", {}, t("columns.help")), rows, outcome, h("div", {}, agree));
+    const doubt =
+      first.unclear?.length > 0 &&
+      h(
+        "div.notice.stack",
+        { id: "unclear" },
+        first.unclear.map((one) => said(one)),
+        h("p", {}, t("columns.unclear")),
+      );
+    redraw(body, doubt || h("p", {}, t("columns.help")), rows, outcome, h("div", {}, agree));
     show();
   });
 }

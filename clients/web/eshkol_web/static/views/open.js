@@ -22,7 +22,7 @@ async function withFile(receive, use) {
 export async function open(name, isCorrecting = false) {
   let found = await call("look", { name });
   if (!found.columns.length && found.error) throw new Refusal({ words: found.error });
-  if (isCorrecting || found.error || (found.isUnsure && !found.earlier))
+  if (isCorrecting || found.error || found.unclear.length || (found.isUnsure && !found.earlier))
     found = await askColumns(name, found);
   if (!found) return;
   const ask = (title, help, agree) =>
@@ -113,6 +113,7 @@ export function openView() {
     { ondrop, ondragover: (event) => event.preventDefault() },
     h("h1", {}, t("open.title")),
     h("p", {}, t("open.help")),
+    h("p", {}, t("open.moodle")),
     h("div", {}, fileButton(t("open.choose"), "button.primary")),
     h("p.quiet", {}, t("open.folder"), " ", h("bdi", { dir: "ltr" }, state.folder)),
     h("h2", {}, t("open.example")),

@@ -99,6 +99,7 @@ function unfinished({ unfinished: questions, held }) {
 }
 
 function gradebookPanel({ title, releases: past }, results, written) {
+  const isUpload = state.gradebooks.length === 1; // the download itself goes back, filled in
   const item = draftBox(
     "input",
     { id: "grade-item", maxlength: 200 },
@@ -132,8 +133,8 @@ function gradebookPanel({ title, releases: past }, results, written) {
 
   return panel(
     t("export.gradebook"),
-    h("p.quiet", {}, t("export.gradebook.help")),
-    field(t("export.item"), item),
+    h("p.quiet", {}, t(isUpload ? "export.upload.help" : "export.gradebook.help")),
+    !isUpload && field(t("export.item"), item),
     past.length > 0 && ticked(changesOnly, t("export.changesOnly")),
     ticked(everyone, t("export.everyone")),
     h(
