@@ -1,4 +1,3 @@
-import io
 import json
 import re
 import shutil
@@ -8,7 +7,7 @@ import sys
 
 import pytest
 
-from eshkol_cli.__main__ import main
+from in_process import run as run
 from reader.stub import Stub
 from samples import ENGLISH, HEBREW, read_csv, write_csv
 
@@ -18,25 +17,6 @@ COLUMNS = "question,id,answer,mark,score,source,confidence,needs_review,group,fe
 @pytest.fixture
 def english(tmp_path):
     return shutil.copy(ENGLISH, tmp_path / "class.csv")
-
-
-@pytest.fixture
-def run(run, server_flags, capsys, monkeypatch):
-    """In this process, which saves each command its imports. `run.apart` starts a real one."""
-
-    def command(*arguments, status=0, flags=server_flags):
-        monkeypatch.setattr("sys.argv", ["eshkol", *map(str, arguments), *flags])
-        monkeypatch.setattr("sys.stdin", io.StringIO())
-        try:
-            code = main()
-        except SystemExit as ended:
-            code = ended.code
-        done = subprocess.CompletedProcess(arguments, code or 0, *capsys.readouterr())
-        assert done.returncode == status, done.stdout + done.stderr
-        return done
-
-    command.apart = run
-    return command
 
 
 def test_the_main_job(run, english, tmp_path):

@@ -136,7 +136,7 @@ def test_alike_answers_a_kept_group_an_appeal_and_a_new_scale(server_flags, tmp_
     assert "Suggested group" in terminal.type("g")
     shown = terminal.type("/closer")
     terminal.type("1")
-    count = int(re.search(r"for these (\d+) students", terminal.type("Distance"))[1])
+    count = int(re.search(r"for (\d+) students", terminal.type("Distance"))[1])
     assert "Kept group Distance" in terminal.type("Think of Australia.")
     terminal.type("")
 

@@ -22,11 +22,12 @@ class StoreTests:
     def test_it_begins_empty(self, connect):
         assert list(connect().read()) == []
 
-    def test_actions_come_back_whole_and_in_order(self, connect):
+    def test_actions_come_back_whole_and_in_order(self, connect, monkeypatch):
         actions = [said(text) for text in ("one", 'שניים "2"\n\0', "\U0001f600" * 9000)]
         store = connect()
         assert store.append(actions[:2], 0)
         assert store.append(actions[2:], 2)
+        monkeypatch.setattr("eshkol_marking.record.actions._now", lambda: "the next day")
         for reader in (store, connect()):
             assert [list(reader.read(since)) for since in (0, 1, 3)] == [actions, actions[1:], []]
 

@@ -4,6 +4,7 @@ from eshkol_marking.files.records import ReadOptions
 from eshkol_marking.session import erasing, feedback, groups, history, marks
 from eshkol_marking.session.exporting import write_output
 from eshkol_marking.session.grading import grade
+from in_process import run as run
 from marking.helpers import SCALE, book, scores_of
 from samples import ROOT, read_csv, write_csv
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from eshkol_marking.session import exam, history, marks, releases
+from eshkol_marking.session import exam, history, marks, queue, releases
 from marking.helpers import SCALE, book, coming, listed, refused
 from samples import ROOT, read_csv, write_csv
 
@@ -78,5 +78,9 @@ def test_releasing_students_who_are_not_settled_settles_none(open_file, tmp_path
     assert len(book(session, release=True, include_unreviewed=True)) == 40
     assert (unsettled(), len(before) > 10) == (before, True)
     assert exam.left(session) >= 0.9 * left
-    assert exam.next_up(session)
     assert len(releases.ready(exam.standing(session))) == 40
+    while tasks := exam.next_up(session):
+        assert queue.is_open(*tasks[0])  # or the terminal would pass over it for ever
+        for question, task in tasks:
+            marks.give(question, task.index, float(question.rows[task.index].extra["reference"]))
+    assert unsettled() == set()

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from in_process import run as run
 from samples import read_csv, write_csv
 from servers import Server
 

@@ -150,6 +150,29 @@ def test_one_of_equal_answers_or_blanks_is_changed_alone(start, visit, tmp_path)
         assert [row["marker"] for row in rows] == ["RK", "RK", "RK", "", "RK", "RK"]
 
 
+def test_a_line_changes_as_one_and_a_student_is_erased(start, visit, tmp_path):
+    texts = ["13 original colonies"] * 7 + ["The states."]
+    rows = [{"id": f"p{n}", "name": f"Pupil {n}", "answer": text} for n, text in enumerate(texts)]
+    with start(write_csv(tmp_path / "class.csv", rows), "--scale=0,1,2") as review:
+        review.act("marks.give_many", indexes=list(range(8)), score=1, feedback=ADVICE)
+        page = visit(review.at("answers"))
+        page.locator(".picks li", has_text="colonies").get_by_role("button", name="Open").click()
+        ready(page)
+        expect(page.get_by_label("also for the 6 others")).to_be_checked()
+        saved(page, lambda: page.keyboard.type("2\n"))
+        saved(page, lambda: page.click("#fits-no-more"))
+        assert [row["score"] for row in review.output()] == [*"2222222", "1"]
+        assert review.readers(ADVICE) == {"p7"}
+
+        page.click("#tab-students")
+        page.get_by_role("link", name="Pupil 7").click()
+        page.click("#erase")
+        page.click("#agree")
+        expect(page.locator(".notice", has_text="still hold")).to_contain_text("class.graded.csv")
+        assert ":p7" not in review.marks_file.read_text("utf-8")
+        assert len(review.output()) == 7
+
+
 def test_alike_answers_are_marked_together_and_undone_as_one(start, visit, english):
     with start(english, "--scale=0,1,2", "--target=1") as review:
         page = visit(f"{review.link}#mark")

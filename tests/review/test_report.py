@@ -2,6 +2,7 @@
 
 import re
 
+from in_process import run as run
 from samples import HEBREW, read_csv, write_csv
 
 

@@ -26,7 +26,7 @@ from eshkol_marking.wording import Coded, word
 out = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
 err = Console(markup=False, emoji=False, highlight=False, soft_wrap=True, stderr=True)
 
-_CONTROLS = {code: " " for code in (*range(32), *range(127, 160)) if code != ord("\n")}
+_CONTROLS = {code: " " for code in (*range(32), *range(127, 160)) if chr(code) not in "\n\t"}
 
 
 def accept_any_text() -> None:

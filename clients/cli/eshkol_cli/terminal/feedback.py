@@ -95,7 +95,7 @@ def _keep(question: OpenQuestion, indexes: Sequence[int], offered: str = "") -> 
         raise InputError("no answer has those words")
     chosen, refused = together.untick(question, indexes)
     name = asking.ask(f"Name (Enter for {offered or 'none'}): ") or offered
-    text = asking.ask(f"Feedback (for these {counted(len(chosen), 'student')}, and no others): ")
+    text = asking.ask(f"Feedback (for {counted(len(chosen), 'student')}, and no others): ")
     if name or text:
         groups.keep(question, chosen, name, text, refused)
 

@@ -7,7 +7,7 @@ from functools import cache
 from secrets import token_hex
 from typing import Any, Self, get_args, get_origin
 
-from pydantic import Field, JsonValue, PrivateAttr, TypeAdapter, model_validator
+from pydantic import JsonValue, PrivateAttr, TypeAdapter, model_validator
 
 from eshkol_marking.record.scopes import Entry, ExamWork, QuestionWork, Scope
 
@@ -24,8 +24,8 @@ def _now() -> str:
 
 
 class Action(Entry):
-    id: str = Field(default_factory=lambda: token_hex(6))
-    time: str = Field(default_factory=_now)
+    id: str = ""
+    time: str = ""
     actor: str = ""
     viewer: str = ""  # the tab or terminal
     code: str  # with the fields, what words it
@@ -41,6 +41,14 @@ class Action(Entry):
     question_was: str | None = None
 
     _values: dict[Place, Any] = PrivateAttr()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _stamp(cls, fields: Any) -> Any:
+        """These are no defaults, since a field that equals its default is not stored."""
+        return (
+            {"id": token_hex(6), "time": _now(), **fields} if isinstance(fields, dict) else fields
+        )
 
     @model_validator(mode="after")
     def _parse(self) -> Self:

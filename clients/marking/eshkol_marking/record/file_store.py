@@ -40,7 +40,7 @@ class FileStore:
         self._actions: list[Action] = []
         self._lines: list[bytes] = []  # of the first so many, so that none is encoded twice
         self._stamp: tuple[int, ...] = ()
-        self._version = VERSION
+        self._version, self._had_folder = VERSION, path.parent.is_dir()
         self._rescue: Path | None = None
         self._lock = threading.RLock()
         self._file_lock = FileLock(f"{path}.lock", timeout=_LOCK_SECONDS)
@@ -86,7 +86,8 @@ class FileStore:
 
     @contextmanager
     def _locked(self) -> Iterator[None]:
-        if not self.path.parent.is_dir():  # taking the lock would make the folder anew
+        if self._had_folder and not self.path.parent.is_dir():
+            # Taking the lock would make the folder anew.
             raise Refusal("marks_gone", path=str(self.path))
         with self._lock, ExitStack() as held:
             try:

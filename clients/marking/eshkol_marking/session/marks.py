@@ -29,7 +29,7 @@ def give(
     with question.act(
         code, [answer], score=_value(question, question.work(), score, rubric).score
     ) as work:
-        _put(question, work, index, _value(question, work, score, rubric), alone)
+        _put(question, work, [index], _value(question, work, score, rubric), alone)
         if comment is not None:
             put_comment(work, answer, comment)
 
@@ -54,8 +54,7 @@ def give_many(
         code, answers, score=_value(question, question.work(), score, rubric).score
     ) as work:
         value = _value(question, work, score, rubric)
-        for index in indexes:
-            _put(question, work, index, value, None)
+        _put(question, work, indexes, value, None)
         if is_kept:
             work.groups[token_hex(4)] = KeptGroup(
                 name=typed(name),
@@ -74,7 +73,7 @@ def judge_items(question: OpenQuestion, indexes: Sequence[int], items: Mapping[s
             if own and (own.unknown or not (shared and shared.unknown)):
                 place(work, answer, judged(work, own, items, question.actor), alone=True)
             else:
-                for one in _line(question, work, index):
+                for one in question.named([index, *_on_their_lines(question, work, [index])]):
                     place(work, one, judged(work, shared, items, question.actor))
 
 
@@ -85,7 +84,7 @@ def withdraw(question: OpenQuestion, index: int) -> None:
         if mark := work.mark_on(answer):
             question.purposes[index] = mark.purpose  # for when it is marked again
         if not work.own_marks.pop(answer, None):
-            for one in _line(question, work, index):
+            for one in question.named([index, *_on_their_lines(question, work, [index])]):
                 work.marks.pop(one, None)
 
 
@@ -95,13 +94,13 @@ def keep_differing(question: OpenQuestion, index: int) -> None:
     with question.act("did_keep_differing", [answer]) as work:
         if answer not in work.marks:
             raise Refusal("not_marked")
-        for other in _marked_equals(question, work, index):
+        for other in question.named(_marked_equals(question, work, [index])):
             if not agree(work.marks[other], work.marks[answer]):
                 work.own_marks.setdefault(other, work.marks.pop(other))
 
 
 def agree(one: Mark, other: Mark) -> bool:
-    return (one.score, set(one.rubric or ())) == (other.score, set(other.rubric or ()))
+    return _judgement(one) == _judgement(other)
 
 
 def put_comment(work: QuestionWork, answer: str, text: str) -> None:
@@ -159,31 +158,49 @@ def _value(
 
 
 def _put(
-    question: OpenQuestion, work: QuestionWork, index: int, value: Mark, alone: bool | None
+    question: OpenQuestion,
+    work: QuestionWork,
+    indexes: Sequence[int],
+    value: Mark,
+    alone: bool | None,
 ) -> None:
-    answer, purpose = question.references[index], question.purposes.get(index)
-    purpose = None if purpose == "spot_check" else purpose
-    if alone or (alone is None and answer in work.own_marks):
-        place(work, answer, value, purpose, alone=True)
-        return
-    if alone is None:
-        reached = [a for a in _line(question, work, index) if a == answer or a not in work.held]
-    else:
-        reached = [answer, *_marked_equals(question, work, index)]
-        work.own_marks.pop(answer, None)
+    apart = {
+        i for i in indexes if alone or (alone is None and question.references[i] in work.own_marks)
+    }
+    shared = [index for index in indexes if index not in apart]
+    reached = [
+        i
+        for i in _on_their_lines(question, work, shared)
+        if question.references[i] not in work.held
+    ]
+    for index in shared if alone is False else ():
+        work.own_marks.pop(question.references[index], None)
+        reached = _marked_equals(question, work, [index])
         for other in question.named(question.followers(index, work)):
             work.held.pop(other, None)
-    for one in reached:
-        place(work, one, value, purpose)
+    for index in dict.fromkeys([*indexes, *reached]):
+        purpose = question.purposes.get(index)
+        purpose = None if purpose == "spot_check" else purpose
+        place(work, question.references[index], value, purpose, alone=index in apart)
 
 
-def _line(question: OpenQuestion, work: QuestionWork, index: int) -> list[str]:
-    """This answer, and the equal ones whose marks are shown on one line with it."""
-    answer = question.references[index]
-    mark, equals = work.marks.get(answer), _marked_equals(question, work, index)
-    return [answer, *(other for other in equals if not mark or agree(work.marks[other], mark))]
+def _on_their_lines(
+    question: OpenQuestion, work: QuestionWork, indexes: Sequence[int]
+) -> list[int]:
+    """The marked answers that are shown on one line with these: equal, and marked alike."""
+
+    def line(index: int) -> tuple[str, object]:
+        mark = work.marks.get(question.references[index])
+        return question.keys[index], mark and _judgement(mark)
+
+    lines, equals = set(map(line, indexes)), _marked_equals(question, work, indexes)
+    return [i for i in equals if line(i) in lines or (question.keys[i], None) in lines]
 
 
-def _marked_equals(question: OpenQuestion, work: QuestionWork, index: int) -> list[str]:
-    others = (i for i in question.equals(index) if i != index and question.keys[i])
-    return [answer for answer in question.named(others) if answer in work.marks]
+def _marked_equals(question: OpenQuestion, work: QuestionWork, indexes: Sequence[int]) -> list[int]:
+    keys = {question.keys[index] for index in indexes} - {""}
+    return [index for index in question.present(work.marks) if question.keys[index] in keys]
+
+
+def _judgement(mark: Mark) -> tuple[float, frozenset[str]]:
+    return mark.score, frozenset(mark.rubric or ())

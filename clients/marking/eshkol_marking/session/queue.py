@@ -137,7 +137,9 @@ def task(question: OpenQuestion, grading: Grading | None, index: int) -> Task:
         return Task(index, "changed_member", reasons, groups=groups)
 
     # The first marks show her standard, so nothing may sway them. Later, a reader's reason helps.
-    if len(marks) < _FIRST_MARKS:
+    if grading.grades.answers[index].released:  # she must see what the student was given
+        is_blind = False
+    elif len(marks) < _FIRST_MARKS:
         is_blind = set(reasons) <= _EARLY
     else:
         is_blind = not reasons or (reasons == ["uncertain"] and not grading.sent.opinions[index])

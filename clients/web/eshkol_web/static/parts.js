@@ -22,8 +22,9 @@ export function chip(question, found, label) {
 /** The whole answer. No view cuts one short. */
 export function answerText(question, index, name = "span.answer", spans = [], attributes = {}) {
   const { text: words, hasAttachment } = question.answers[index];
+  const isCode = /\n[ \t\xa0]+\S/.test(plain(words));
   const element = plain(words)
-    ? text(words, name, attributes, spans)
+    ? text(words, isCode ? `${name}.code` : name, attributes, spans)
     : h(`${name}.blank`, attributes, t("blank"));
   if (hasAttachment) element.append(" ", h("span.tag.flag", {}, t("reason.attachment")));
   return element;
