@@ -32,7 +32,7 @@ def test_comments_and_items_come_back_as_written(tmp_path, source, suffix):
     assert first.exported_comment == fingerprint(first.comment)
     assert first.items == first.exported_items == {"heat": True, "אור": False}
     assert (second.comment, second.items, second.extra) == ("", {}, {})
-    assert second.written == (1, "Shared", True)
+    assert second.written == (1, "Shared")
 
 
 @pytest.mark.parametrize(

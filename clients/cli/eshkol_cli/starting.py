@@ -57,7 +57,7 @@ def servers(
 
     def attach(source: ClassFile, update: Progress | None) -> Connection:
         if leaves:
-            downloads.check_clear(source)
+            source.check_clear()
         if is_alone:
             return Connection(client, {}, opinions.has_reader)
         return replace(embed(client, source, update), has_reader=opinions.has_reader)

@@ -94,7 +94,7 @@ class Classes:
     def open(self, name: str, roles: dict[int, str] | None, carry_on: bool) -> None:
         with self._lock:
             source, news = self.read(name, roles), []
-            downloads.check_clear(source)
+            source.check_clear()
             self.progress = None
             if carry_on and self.session and downloads.is_same_class(self.session, source):
                 session, changes = downloads.take(self.session, source, self._embedded)

@@ -118,6 +118,11 @@ class ClassFile:
     dates: Sequence[str] = ()  # of the attempts, as the export spells them
     unclear: Mapping[int, Unclear] = field(default_factory=dict)  # by column, from 1
 
+    def check_clear(self) -> None:
+        """To be called before its answers leave this computer."""
+        if self.unclear:
+            raise FileError("identity_unclear", columns=[c.header for c in self.unclear.values()])
+
     def named_marks_file(self) -> Path | None:
         """The marks file that an output names, whether or not it is there."""
         names = {

@@ -39,12 +39,6 @@ def read(path: Path, options: ReadOptions) -> ClassFile:
     return source
 
 
-def check_clear(source: ClassFile) -> None:
-    """To be called before its answers leave this computer."""
-    if source.unclear:
-        raise Refusal("identity_unclear", columns=[one.header for one in source.unclear.values()])
-
-
 def keep_roles(session: Session, roles: Mapping[int, str]) -> None:
     with session.note("did_correct") as work:
         work.roles = dict(roles)

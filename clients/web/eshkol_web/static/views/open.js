@@ -3,7 +3,7 @@
 import { call, Refusal } from "../api.js";
 import { confirm, dialog } from "../dialog.js";
 import { button, h, redraw } from "../dom.js";
-import { complain, said } from "../messages.js";
+import { complain, said, saving } from "../messages.js";
 import { refresh, state } from "../state.js";
 import { isolated, t } from "../words.js";
 import { askColumns } from "./columns.js";
@@ -13,7 +13,7 @@ const MARKS = ".eshkol.json";
 
 /** A copy that `use` does not open is removed again. */
 async function withFile(receive, use) {
-  const name = await receive.catch(complain);
+  const name = await saving(receive).catch(complain); // which clears the last file's refusal
   if (!name) return;
   await use(name).catch(complain);
   await call("discard", { name }).catch(() => {});
@@ -113,7 +113,7 @@ export function openView() {
     { ondrop, ondragover: (event) => event.preventDefault() },
     h("h1", {}, t("open.title")),
     h("p", {}, t("open.help")),
-    h("p", {}, t("open.moodle")),
+    h("p", {}, t("open.moodle", { lms: "Moodle", format: "HTML" })),
     h("div", {}, fileButton(t("open.choose"), "button.primary")),
     h("p.quiet", {}, t("open.folder"), " ", h("bdi", { dir: "ltr" }, state.folder)),
     h("h2", {}, t("open.example")),
