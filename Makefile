@@ -57,7 +57,7 @@ baseline: $(BUF)
 	$(BUF) build --exclude-source-info -o $(BASELINE)
 
 # What tests/deploy and tests/reader need, on Debian or Ubuntu with micromamba. Tests also find these on the PATH.
-tools: .tools/deploy/installed .tools/promtool examples/node/node_modules
+tools: .tools/deploy/installed .tools/ollama/installed .tools/promtool examples/node/node_modules
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
@@ -74,6 +74,12 @@ tools: .tools/deploy/installed .tools/promtool examples/node/node_modules
 	micromamba create --quiet --yes --prefix "$(CURDIR)/$(@D)" --override-channels -c conda-forge \
 		kubernetes-server=1.34 kubernetes-client=1.34 kubernetes-helm=4 etcd grpcurl docker-compose \
 		"llama.cpp=*=cpu*"
+	touch $@
+
+# Apart from llama.cpp, whose libraries it would load and crash on.
+.tools/ollama/installed:
+	micromamba create --quiet --yes --prefix "$(CURDIR)/$(@D)" --override-channels -c conda-forge \
+		"ollama=*=cpu*"
 	touch $@
 
 # conda-forge's Prometheus lacks promtool. Debian's is unpacked, since installing it starts a server.

@@ -21,7 +21,10 @@ def missing(what):
 
 
 def tool(name):
-    folders = [ROOT / ".tools" / "deploy" / "bin", ROOT / ".tools", os.environ["PATH"]]
+    folders = [
+        *(ROOT / ".tools" / own for own in ("deploy/bin", "ollama/bin", "")),
+        os.environ["PATH"],
+    ]
     return shutil.which(name, path=os.pathsep.join(map(str, folders))) or missing(name)
 
 

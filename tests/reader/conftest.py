@@ -19,6 +19,7 @@ def _shared():
 def stub(_shared):
     shared = _shared[0]
     shared.replies, shared.default, shared.requests, shared.key = {}, {}, [], None
+    shared.checks, shared.context, shared.kept = [], None, 1
     return shared
 
 

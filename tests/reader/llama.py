@@ -1,7 +1,9 @@
-"""Serves a real chat model, far too small to judge, with llama.cpp."""
+"""Serves a real chat model, far too small to judge, with llama.cpp or Ollama."""
 
 import json
+import os
 import re
+import socket
 import subprocess
 import time
 from contextlib import contextmanager
@@ -19,27 +21,42 @@ KEY = "local-key"
 
 
 @contextmanager
-def llama_server(folder):
-    weights, log = folder / "model.gguf", folder / "log"
+def llama_server(weights):
     command = [tool("llama-server"), "-m", weights, "--host", "127.0.0.1", "--port", "0"]
     command += ["--api-key", KEY, "--ctx-size", "2048", "--parallel", "1", "--threads", "1"]
-    _convert(weights)
+    with _serving(command, weights.with_name("llama.log"), r"listening on (http\S+)\n") as address:
+        yield SimpleNamespace(url=f"{address}/v1", model=MODEL)
+
+
+@contextmanager
+def ollama_server(weights, context):
+    """It keeps everything beside the weights, and calls nothing outside."""
+    folder, ollama = weights.parent, tool("ollama")
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        host = f"127.0.0.1:{free.getsockname()[1]}"
+    env = {"PATH": os.environ["PATH"], "HOME": str(folder), "OLLAMA_HOST": host}
+    env |= {"OLLAMA_NO_CLOUD": "1", "OLLAMA_CONTEXT_LENGTH": str(context)}
+    (folder / "Modelfile").write_text(f"FROM {weights}\nPARAMETER num_thread 1\n")
+    with _serving([ollama, "serve"], folder / "ollama.log", r"Listening on (\S+)", env):
+        subprocess.run([ollama, "create", "small"], cwd=folder, env=env, check=True)
+        yield SimpleNamespace(url=f"http://{host}/v1", model="small")
+
+
+@contextmanager
+def _serving(command, log, ready, env=None):
     with log.open("w") as output:
-        process = subprocess.Popen(command, stdout=output, stderr=output)
+        process = subprocess.Popen(command, stdout=output, stderr=output, env=env)
     try:
-        while not (
-            ready := re.search(r"listening on (http\S+)\n", log.read_text(errors="replace"))
-        ):
+        while not (found := re.search(ready, log.read_text(errors="replace"))):
             assert process.poll() is None, log.read_text(errors="replace")
             time.sleep(0.1)
-        yield SimpleNamespace(url=f"{ready[1]}/v1", model=MODEL)
+        yield found[1]
     finally:
-        process.kill()
+        process.terminate()  # Ollama then ends its own children
         process.wait()
-        weights.unlink()
 
 
-def _convert(path):
+def convert(path):
     """llama.cpp reads only its own format, and its package has no converter."""
     source = Path(snapshot_download(MODEL, allow_patterns=["*.json", "model.safetensors"]))
     config, words, chat = (

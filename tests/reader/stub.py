@@ -5,7 +5,8 @@
 It judges by shared words: an item is met if the answer has half of its name's words, and a score
 follows how many of the guide's words the answer has, three being full marks. `stub.replies` takes
 an answer's text to something else: fields to change, the whole text of the reply, an `Http`, or a
-function of the request that returns one of these.
+function of the request that returns one of these. The reader's checks of the context go apart,
+in `stub.checks`. Given `stub.context`, it counts tokens, and cuts prompts as Ollama does.
 """
 
 import json
@@ -15,7 +16,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-INPUT_TOKENS, OUTPUT_TOKENS = 100, 20
+INPUT_TOKENS, OUTPUT_TOKENS, CHECK_TOKENS = 100, 20, 1000
 _INSTRUCTS = re.compile("full marks|ציון מלא", re.IGNORECASE)
 _HEBREW = re.compile("[א-ת]")
 
@@ -44,7 +45,20 @@ class Request:
     @property
     def answer(self):
         """The student's text, or None if this call reads no answer."""
-        return json.loads(self.user)["answer"] if self.user.startswith("{") else None
+        is_answer = self.user.startswith("{") and not self.is_check
+        return json.loads(self.user)["answer"] if is_answer else None
+
+    @property
+    def is_check(self):
+        return 16 in (self.body.get("max_tokens"), self.body.get("max_completion_tokens")) or (
+            " a" * 16 in self.user
+        )
+
+    @property
+    def tokens(self):
+        """One for a short English word, and two for a Hebrew letter."""
+        text = " ".join(message["content"] for message in self.body["messages"])
+        return len(re.findall(r" ?[a-zA-Z]{1,8}|.", text, re.DOTALL)) + len(_HEBREW.findall(text))
 
 
 def completion(content, finish_reason="stop", **message):
@@ -61,6 +75,9 @@ class Stub:
         self.replies = {}
         self.default = {}  # as a value of `replies`, for every other request
         self.requests = []
+        self.checks = []
+        self.context = None  # in tokens
+        self.kept = 1  # how much of the context a prompt that is cut fills
 
     def __enter__(self):
         self._server = _Server(("127.0.0.1", 0), _Handler)
@@ -79,12 +96,35 @@ class Stub:
         return [request.answer for request in self.requests if request.answer is not None]
 
     def respond(self, request):
-        self.requests.append(request)
+        (self.checks if request.is_check else self.requests).append(request)
+        reply = self._refusal(request) or self._reply(request)
+        if isinstance(reply.body, dict) and "usage" in reply.body:
+            if self.context:
+                is_cut = request.tokens > self.context
+                count = int(self.context * self.kept) if is_cut else request.tokens
+            else:
+                count = CHECK_TOKENS if request.is_check else INPUT_TOKENS
+            usage = reply.body["usage"] | {"prompt_tokens": count}
+            return Http(reply.status, reply.body | {"usage": usage}, reply.headers)
+        return reply
+
+    def list_models(self, request):
+        self.checks.append(request)
+        if request.path != "/v1/models":
+            return Http(404)
+        return self._refusal(request) or Http(body={"data": [{"id": self.model}, {"id": "other"}]})
+
+    def _refusal(self, request):
         offered = request.headers.get("authorization")
         if self.key and offered != f"Bearer {self.key}":
             return Http(401, {"error": {"message": f"Incorrect key: {offered}"}})
+        return None
+
+    def _reply(self, request):
         if request.body["model"] != self.model or request.path != "/v1/chat/completions":
             return Http(404, {"error": {"code": "model_not_found"}})
+        if request.is_check:
+            return completion("", "length")
         reply = self.replies.get(request.answer, self.default)
         reply = (reply(request) or {}) if callable(reply) else reply
         if isinstance(reply, dict):
@@ -143,8 +183,14 @@ class _Server(ThreadingHTTPServer):
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["content-length"])))
+        self._answer(self.server.stub.respond, body)
+
+    def do_GET(self):
+        self._answer(self.server.stub.list_models, {})
+
+    def _answer(self, respond, body):
         headers = {name.lower(): value for name, value in self.headers.items()}
-        reply = self.server.stub.respond(Request(self.path, headers, body))
+        reply = respond(Request(self.path, headers, body))
         if not reply.status:
             return
         content = (reply.body if isinstance(reply.body, str) else json.dumps(reply.body)).encode()

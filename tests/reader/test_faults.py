@@ -32,6 +32,11 @@ def error_of(reader, *texts, **options):
         (GOOD[:20], "malformed"),
         (f"You wrote {GOOD}, and I say {GOOD}", "malformed"),
         ("", "malformed"),
+        (f"{GOOD} {GOOD}", "malformed"),
+        ('{"instructs": false, "score": 0, "phrase": "asks for ", "score": 3}', "malformed"),
+        ('{"instructs": false, "score": 1,5}', "malformed"),
+        ('{"instructs": false, "score": 1/2}', "malformed"),
+        (completion("", reasoning_content=f"Perhaps {GOOD}"), "malformed"),
         ('{"score": 1}', "malformed"),
         ({"score": None}, "malformed"),
         ({"score": True}, "malformed"),
@@ -78,6 +83,12 @@ def test_every_item_needs_a_chance(reader, stub, items, failure):
         f"```json\n{GOOD}\n```",
         f'<think>Perhaps {{"score": 3}}?</think>\n{GOOD}',
         '{"instructs": "false", "score": "1", "quotes": null, "extra": "</think>"}',
+        "{'instructs': False, 'score': 1,}",
+        '{"instructs": false, "reason": "לא הוזכר צה"ל\nכלל", "score": 1}',
+        completion("", reasoning_content=GOOD),
+        completion(
+            [{"type": "thinking", "thinking": [{"text": "{3}"}]}, {"type": "text", "text": GOOD}]
+        ),
         Http(body={"choices": [{"message": {"content": GOOD}}]}),
     ],
 )
@@ -121,6 +132,10 @@ def test_retry_after_holds_back_the_retry_and_every_later_call(reader, stub):
         (Http(404), "reader_model"),
         (Http(402), "reader_quota"),
         (Http(429, {"error": {"code": "insufficient_quota"}}, SOON), "reader_quota"),
+        (Http(429, {"error": {"type": "insufficient_quota", "code": "new"}}, SOON), "reader_quota"),
+        (Http(400, {"error": {"code": "credit_balance_exhausted"}}), "reader_quota"),
+        (Http(429, {"error": {"code": "project_spend_limit_exceeded"}}, SOON), "reader_quota"),
+        (Http(429, {"error": {"code": "organization_usage_limit_exceeded"}}, SOON), "reader_quota"),
     ],
 )
 def test_a_fault_that_every_answer_would_meet_ends_the_reading(reader, stub, reply, code):
@@ -146,6 +161,7 @@ def test_an_endpoint_that_is_not_there():
             error = error_of(reader)
     assert error.code == "reader_unreachable"
     assert url in str(error)
+    assert "certificate" not in str(error)
 
 
 def test_an_endpoint_that_has_never_worked_then_a_fussy_one_then_a_slow_one():
@@ -161,7 +177,8 @@ def test_an_endpoint_that_has_never_worked_then_a_fussy_one_then_a_slow_one():
         assert reader.read("the moon").opinions
         stub.requests.clear()
         assert reader.read("clouds").opinions
-        assert [sorted(request.body) for request in stub.requests] == [["messages", "model"]]
+        sent = ["max_tokens", "messages", "model", "response_format"]
+        assert [sorted(request.body) for request in stub.requests] == [sent]
 
         done = threading.Event()
         stub.replies["slow"] = lambda request: done.wait(20) and None
@@ -194,7 +211,7 @@ def test_only_the_named_key_is_sent_and_nothing_private_is_shown():
             stub.key = "another"
             shown = repr(error_of(reader)) + reader.server.log() + reader.server.metrics()
             assert reader.server.metric("eshkol_reads_total", result="rejected") == 1
-            assert reader.server.metric("eshkol_read_tokens_total", direction="output") == 20
+            assert reader.server.metric("eshkol_read_tokens_total", direction="output") == 40
     assert "refused the key" in shown
     assert KEY not in shown
     assert "secret" not in shown

@@ -15,13 +15,15 @@ from eshkol.errors import DeadlineError, InputError, NotReadyError
 from eshkol.opinions import Guide, ItemOpinion, Usage
 from eshkol.v1 import reader_pb2, reader_pb2_grpc
 from reader.running import GUIDE, RUBRIC, Caller
-from reader.stub import INPUT_TOKENS, OUTPUT_TOKENS
+from reader.stub import CHECK_TOKENS, INPUT_TOKENS, OUTPUT_TOKENS
 
 CLASS = [f"Answer number {number}" for number in range(10)]
 
 
 def cost(calls):
-    return Usage(calls, calls * INPUT_TOKENS, calls * OUTPUT_TOKENS)
+    """A question's first call brings one check of the context."""
+    check = Usage(0, CHECK_TOKENS, OUTPUT_TOKENS) if calls else Usage()
+    return Usage(calls, calls * INPUT_TOKENS, calls * OUTPUT_TOKENS) + check
 
 
 def test_an_opinion_on_the_scale(reader, stub):

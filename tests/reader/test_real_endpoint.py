@@ -1,17 +1,28 @@
-"""The protocol, against llama.cpp. The model cannot judge, so only its replies' form is tested."""
+"""The protocol, against real servers. The model cannot judge, so only the form is tested."""
+
+import shutil
+from dataclasses import replace
 
 import pytest
 
 from eshkol.errors import NotReadyError
-from reader.llama import KEY, llama_server
+from reader.llama import KEY, convert, llama_server, ollama_server
 from reader.running import RUBRIC, reader_for
 
 pytestmark = pytest.mark.system
 
 
-def test_reading_with_llama_cpp(tmp_path):
+@pytest.fixture(scope="module")
+def weights(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("model")
+    convert(folder / "model.gguf")
+    yield folder / "model.gguf"
+    shutil.rmtree(folder)
+
+
+def test_reading_with_llama_cpp(weights):
     texts = ["The axis is tilted.", "longer than the model's context " * 1000]
-    with llama_server(tmp_path) as llama:
+    with llama_server(weights) as llama:
         with reader_for(llama) as keyless, pytest.raises(NotReadyError, match="refused the key"):
             keyless.read(*texts)
         with reader_for(llama, env={"ESHKOL_READER_KEY": KEY}) as reader:
@@ -20,3 +31,12 @@ def test_reading_with_llama_cpp(tmp_path):
     assert [item.name for item in read.opinions[0].items] == list(RUBRIC.rubric)
     assert read.usage.input_tokens > 300
     assert read.usage.output_tokens > 20
+
+
+def test_ollama_gives_no_opinion_by_a_guide_that_it_cut(weights):
+    # Fewer letters than the English prompt has, and more tokens than the context holds.
+    hebrew = replace(RUBRIC, text="נטיית הציר קובעת את עונות השנה. " * 20)
+    with ollama_server(weights, 900) as ollama, reader_for(ollama) as reader:
+        assert reader.read("The axis is tilted.", guide=RUBRIC).opinions
+        assert reader.read("The axis is tilted.", guide=hebrew).failures == {0: "too_long"}
+    assert "truncating input prompt" in weights.with_name("ollama.log").read_text()

@@ -34,7 +34,7 @@ def test_nothing_is_sent_unasked_and_opinions_show_only_in_review(start, visit, 
             assert not stub.answers
             page.click("#read")
             page.click("#agree")
-            expect(page.locator("#reading[data-running=false]")).to_contain_text("1,300")
+            expect(page.locator("#reading[data-running=false]")).to_contain_text("2,300")
             assert len(stub.answers) == 13
             assert not any("Surname" in str(request.body) for request in stub.requests)
             page.click("#read")

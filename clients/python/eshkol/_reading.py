@@ -1,5 +1,6 @@
 """Fetches opinions from the reader, a few at a time, so that none that was paid for is lost."""
 
+import random
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import replace
 from typing import Any
@@ -20,6 +21,21 @@ OnRead = Callable[[Readings], bool | None]
 
 _METHODS = pb.DESCRIPTOR.services_by_name["ReaderService"].methods_by_name
 
+# So many like failures in a row are no fault of the answers.
+_LONGEST_RUN = 8
+_CAUSES = {
+    "too_long": "the guide and the answer do not fit the model's context. Give it a longer one "
+    "(for Ollama, set OLLAMA_CONTEXT_LENGTH), or shorten the guide",
+    "rejected": "it rejects them, as when the guide is too long for the model's context",
+    "timeout": "it is too slow. Choose a smaller model, or raise ESHKOL_READER_TIMEOUT",
+    "cut_off": "the replies are cut off. Raise ESHKOL_READER_MAX_TOKENS, or the context",
+    "refused": "the model declines to mark them",
+    "malformed": "its replies are not in the form asked for. Choose a stronger model",
+    "off_scale": "its scores are off the scale. Choose a stronger model",
+    "busy": "it is busy, or your limit is reached. Try again later",
+    "unavailable": "it is failing. Try again later",
+}
+
 
 def get_reader() -> Operation[Reader]:
     [reply] = yield [Call("reader", _METHODS["GetReader"], pb.GetReaderRequest())]
@@ -37,7 +53,7 @@ def distinct(texts: Mapping[int, str]) -> list[list[int]]:
 def read(
     guide: Guide, texts: Mapping[int, str], on_read: OnRead | None = None
 ) -> Operation[Readings]:
-    """Read `texts`, given by index, in their order."""
+    """Read `texts`, given by index, in their order while that goes well."""
     answers = distinct(texts)
     if not answers:
         return Readings()
@@ -45,17 +61,27 @@ def read(
     reader = yield from get_reader()
     opinions: dict[int, Opinion] = {}
     failures: dict[int, str] = {}
-    usage, done = Usage(), 0
+    usage, done, at_once = Usage(), 0, reader.concurrency
+    run: list[str] = []  # the latest failures, while they are alike
+    first_run = 0  # those of them that came in one call, which are not enough
     # One call at a time, which the server reads side by side: were there several, the failure
     # of one would drop the replies to the others.
-    while few := answers[done : done + reader.concurrency]:
+    while few := answers[done : done + at_once]:
+        if len(run) >= max(_LONGEST_RUN, first_run + _LONGEST_RUN // 2):
+            raise _failing(reader, run[0])
         request = pb.ReadAnswersRequest(guide=message, texts=[texts[same[0]] for same in few])
         [reply] = yield [Call("reader", _METHODS["ReadAnswers"], request)]
         if _reader(reply.reader).key(guide) != reader.key(guide):
             raise NotReadyError(
                 "the reader's model or version changed while it read; read again", "reader_changed"
             )
-        done += len(few)
+        done, at_once = done + len(few), reply.reader.concurrency
+        for one in reply.readings:
+            run = [one.failure] * (run.count(one.failure) + 1) if one.failure else []
+        if len(run) <= len(few):
+            first_run = len(run)
+        if len(run) > 1:  # or answers that always fail would keep the rest from ever being read
+            answers[done:] = random.sample(answers[done:], len(answers) - done)
         found = [(i, one) for same, one in zip(few, reply.readings, strict=True) for i in same]
         new = Readings(
             {i: _quoting(texts[i], one.opinion) for i, one in found if not one.failure},
@@ -70,6 +96,12 @@ def read(
         if on_read and on_read(new) is False:
             break
     return Readings(opinions, failures, usage, done, len(answers))
+
+
+def _failing(reader: Reader, failure: str) -> NotReadyError:
+    message = f"the reader's endpoint, {reader.endpoint}, read none of the last answers"
+    message += f": {_CAUSES.get(failure, failure)}"
+    return NotReadyError(message, "reader_failing", endpoint=reader.endpoint, failure=failure)
 
 
 def read_into(

@@ -2,7 +2,7 @@
 
 from prometheus_client import Counter, Gauge, Histogram
 
-_RESULTS = "ok timeout refused cut_off malformed off_scale rejected busy unavailable"
+_RESULTS = "ok timeout refused cut_off too_long malformed off_scale rejected busy unavailable"
 
 READS = Counter("eshkol_reads", "Calls to the endpoint, by what came of them", ["result"])
 READING = Gauge("eshkol_active_reads", "Calls to the endpoint in progress")

@@ -79,6 +79,10 @@ class Prompt:
     schema: dict[str, Any]  # JSON Schema, for the endpoints that can hold a reply to one
 
 
+# For trying the endpoint itself.
+HELLO = Prompt("", "Say OK.", {})
+
+
 def reading(guide: Guide, answer: str) -> Prompt:
     guide = guide.for_reading(answer)
     quotes = {"type": "array", "items": _text(200), "maxItems": MAX_QUOTES}

@@ -1,8 +1,11 @@
 """Turns what the model wrote into an opinion or a rubric. None of it is taken on trust."""
 
+import json
+import re
 from typing import Annotated, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, Field, ValidationError
+import json_repair
+from pydantic import BaseModel, BeforeValidator, Field
 
 from eshkol.v1 import question_pb2 as pb
 from eshkol.v1 import reader_pb2
@@ -14,6 +17,19 @@ M = TypeVar("M", bound=BaseModel)
 
 # The prompt shows the scale's ends to six figures, and a model may round a third.
 _ROUNDING = 0.005
+
+# A backslash and what JSON would take it with, unless that begins LaTeX: \frac is no form feed.
+_ESCAPE = re.compile(
+    r"""\\(
+        ["\\/] | u[0-9a-fA-F]{4} | [bf](?![a-zA-Z])
+        | (?!(?:n(?:abla|e|eg|eq|geq|i|leq|mid|ot|otin|u|ewline)
+               |r(?:angle|ceil|floor|ho|ight[a-z]*|m|vert)
+               |t(?:an|anh|au|ext[a-z]*|frac|herefore|heta|ilde|imes|o|op|riangle[a-z]*)
+             )(?![a-zA-Z])) [nrt]
+    )?""",
+    re.VERBOSE,
+)
+_VERDICT = re.compile(r"""\b(?:instructs|score|chance|points)["']\s*:""")
 
 # A true in place of a number would pass as 1, whatever the scale.
 _Number = Annotated[
@@ -91,9 +107,15 @@ def _parsed(text: str, kind: type[M]) -> M:
         text = text.split("</think>", 1)[-1]
     if "{" not in text:
         raise Unread("refused" if text.strip() else "malformed")
+    text = text[text.find("{") : text.rfind("}") + 1]
+    text = _ESCAPE.sub(lambda found: found[0] if found[1] else "\\\\", text)
     try:
-        return kind.model_validate_json(text[text.find("{") : text.rfind("}") + 1])
-    except ValidationError:
+        mended = json.dumps(json_repair.loads(text))
+        # Of two verdicts, mending would keep one.
+        if len(_VERDICT.findall(mended)) < len(_VERDICT.findall(text)):
+            raise Unread("malformed")
+        return kind.model_validate_json(mended)
+    except (ValueError, RecursionError):
         raise Unread("malformed") from None
 
 

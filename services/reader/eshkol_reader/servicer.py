@@ -14,6 +14,7 @@ from eshkol_reader import prompts, replies
 from eshkol_reader.asking import Asker, Outcome
 from eshkol_reader.endpoint import Endpoint
 from eshkol_reader.guide import Guide, decode
+from eshkol_reader.pace import Pace
 from eshkol_reader.settings import KEY_VARIABLE, ReaderSettings
 from eshkol_serving.auth import Keys
 from eshkol_serving.gate import Handler
@@ -25,12 +26,17 @@ MAX_TEXTS_PER_CALL = 1000
 class Reader:
     def __init__(self, settings: ReaderSettings) -> None:
         endpoint = Endpoint(settings, _key(settings))
-        self._asker = Asker(endpoint, settings.reader_concurrency, settings.cache_mb << 20)
-        self._identity = pb.Reader(
-            endpoint=settings.reader_url,
-            model=settings.reader_model,
+        self._settings = settings
+        self._pace = Pace(settings.reader_concurrency, settings.reader_timeout)
+        self._asker = Asker(endpoint, self._pace, settings.cache_mb << 20)
+
+    @property
+    def _identity(self) -> pb.Reader:
+        return pb.Reader(
+            endpoint=self._settings.reader_url,
+            model=self._settings.reader_model,
             prompt_version=prompts.VERSION,
-            concurrency=settings.reader_concurrency,
+            concurrency=self._pace.at_once,
         )
 
     async def get_reader(self, request: pb.GetReaderRequest) -> pb.GetReaderResponse:
@@ -67,7 +73,7 @@ class Reader:
                     waiting.clear()
 
         async with asyncio.TaskGroup() as workers:
-            for _ in range(self._identity.concurrency):
+            for _ in range(self._settings.reader_concurrency):
                 workers.create_task(work())
         return outcomes
 

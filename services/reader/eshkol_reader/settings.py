@@ -22,7 +22,7 @@ class ReaderSettings(ServerSettings):
     reader_key_file: Path | None = Field(
         None, description=f"holds the endpoint's key, unless {KEY_VARIABLE} does"
     )
-    reader_concurrency: int = Field(8, ge=1, le=256, description="answers read at once")
+    reader_concurrency: int = Field(8, ge=1, le=256, description="most answers read at once")
     reader_timeout: float = Field(240, gt=0, description="seconds an answer, retries included")
     reader_max_tokens: int = Field(4096, ge=1, description="for one reply, thinking included")
     cache_mb: int = Field(64, ge=0, description="memory for opinions already paid for; 0 is off")

@@ -30,7 +30,7 @@ class Reader(google.protobuf.message.Message):
     prompt_version: builtins.str
     """Changes whenever the instructions to the model do."""
     concurrency: builtins.int
-    """How many answers it reads at once, and so how many to send in one call."""
+    """How many answers it now reads at once, and so how many to send in the next call."""
     def __init__(
         self,
         *,
@@ -129,9 +129,9 @@ class Usage(google.protobuf.message.Message):
     INPUT_TOKEN_COUNT_FIELD_NUMBER: builtins.int
     OUTPUT_TOKEN_COUNT_FIELD_NUMBER: builtins.int
     call_count: builtins.int
-    """Calls made to the endpoint, its retries apart."""
+    """Calls made to the endpoint, apart from retries and from checks of its options and its context."""
     input_token_count: builtins.int
-    """Tokens sent, as the endpoint counts them."""
+    """Tokens sent, as the endpoint counts them. Checks of its context are included."""
     output_token_count: builtins.int
     """Tokens received."""
     def __init__(
@@ -182,7 +182,7 @@ class Reading(google.protobuf.message.Message):
     FAILURE_FIELD_NUMBER: builtins.int
     failure: builtins.str
     """Why there is none: "blank", "timeout", "refused", "cut_off", "malformed", "off_scale",
-    "rejected" (as when it is too long for the model), "busy" or "unavailable".
+    "too_long" (the model did not see all of the prompt), "rejected", "busy" or "unavailable".
     """
     @property
     def opinion(self) -> eshkol.v1.question_pb2.Opinion:
