@@ -62,6 +62,7 @@ def test_the_whole_download_keeps_her_marks_but_for_answers_that_were_cut(start,
         for index in range(4):
             review.act("marks.give", index=index, score=index % 3)
         page = visit(review.link)
+        expect(page.locator(".notice", has_text="as an HTML table")).to_be_visible()
         page.set_input_files("#file", saved(elsewhere / "quiz.html", whole))
         page.get_by_role("button", name="Carry on with my work").click()
         expect(page.locator("h1")).to_have_text("quiz.html")
@@ -71,6 +72,18 @@ def test_the_whole_download_keeps_her_marks_but_for_answers_that_were_cut(start,
             ("It flips.", "2", "false"),
             ("x > 5", "0", "false"),
         ]
+
+
+def test_the_page_draws_underlines_and_strike_outs_and_keeps_indentation(start, visit, tmp_path):
+    texts = ["<p>un<u>kind</u> <s>x &lt; <u>y</u></s></p>", "<pre>if a:\n\tb</pre>"]
+    rows = [b.brightspace_row(str(n), "1", "WR", "Why?", text) for n, text in enumerate(texts)]
+    with start(
+        saved(tmp_path / "quiz.csv", [b.BRIGHTSPACE_HEADER, *rows]), "--scale=0-2"
+    ) as review:
+        page = visit(review.at("answers"))
+        expect(page.locator(".answer u")).to_have_text(["kind", "y"])
+        expect(page.locator(".answer s")).to_have_text(["x", "<", "y"])
+        assert page.locator(".answer.code").inner_text() == "if a:\n\tb"
 
 
 def test_a_worksheet_goes_back_from_the_page(start, visit, tmp_path):

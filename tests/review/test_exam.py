@@ -12,7 +12,7 @@ NAMES = ["אביב", "בר", "גל", "דקל", "הדר", "ורד", "זיו", "ח
 # Keys, products, files and addresses are the same in every language.
 KEPT = (
     r"#[0-9a-f]{4}|\S*(responses|@|/tmp)\S*|\(\d\)\S*|\b[A-Z]\d?\b|Enter|English|Eshkol"
-    "|'[^']*'|Moodle|Canvas|Brightspace|Excel|[CT]SV|JSON( Lines)?"
+    "|'[^']*'|Moodle|Canvas|Brightspace|Excel|HTML|[CT]SV|JSON( Lines)?"
 )
 
 
@@ -126,6 +126,7 @@ def test_an_export_goes_all_the_way_to_a_second_release(start, visit, tmp_path):
 
         with page.expect_response("**/api/export?*") as reply:
             page.click("#export-feedback")
+        expect(page.locator("p.done").last).to_contain_text(".feedback.html")
         with page.expect_download() as download:
             page.get_by_role("link", name=SAY["export.get"]).last.click()
         assert download.value.suggested_filename.endswith(".feedback.html")

@@ -25,6 +25,21 @@ export function svg(tag, attributes = {}, ...children) {
   return fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 }
 
+const LINES = { u: "\u0332", s: "\u0336" };
+const LINED = /[\u0332\u0336]/g;
+
+/** Underlines and strike-outs come as a sign after each letter, which fonts place badly. */
+function withLines(words) {
+  if (words.search(LINED) < 0) return words;
+  const runs = [];
+  for (const letter of words.match(/.\p{M}*/gsu)) {
+    const tags = Object.keys(LINES).filter((tag) => letter.includes(LINES[tag]));
+    if (runs.at(-1)?.tags.join() !== tags.join()) runs.push({ tags, run: "" });
+    runs.at(-1).run += letter.replace(LINED, "");
+  }
+  return runs.map(({ tags, run }) => tags.reduce((inner, tag) => h(tag, {}, inner), run));
+}
+
 /**
  * A text as direction.py gives it: a string, or right-to-left parts with formulas between.
  * `spans` are the starts and ends, in code points, of what should stand out.
@@ -39,10 +54,11 @@ export function text(value, name = "p.answer", attributes = {}, spans = []) {
     const cuts = [...new Set([start, ...inside, done])].sort((a, b) => a - b);
     return cuts.slice(0, -1).map((cut, turn) => {
       const piece = letters.slice(cut - start, cuts[turn + 1] - start).join("");
-      return spans.some(([from, to]) => from <= cut && cut < to) ? h("mark", {}, piece) : piece;
+      const isMarked = spans.some(([from, to]) => from <= cut && cut < to);
+      return isMarked ? h("mark", {}, withLines(piece)) : withLines(piece);
     });
   }
-  const parts = [value].flat().map(spans.length ? highlight : String);
+  const parts = [value].flat().map(spans.length ? highlight : (part) => withLines(String(part)));
   return h(
     name,
     { dir: typeof value === "string" ? "ltr" : "rtl", ...attributes },

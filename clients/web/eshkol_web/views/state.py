@@ -113,7 +113,14 @@ def _notices(session: Session) -> list[Notice]:
         for notice in question.notices:
             found.setdefault(str(notice), (notice, []))[1].append(question.name)
     is_alone = len(session.questions) == 1
-    return session.notices + [
-        one if is_alone else Notice("in_question", count=len(names), questions=names, notice=one)
-        for one, names in found.values()
-    ]
+    cuts = [note for note in session.source.notes if note.code == "moodle_cuts_answers"]
+    return (
+        cuts
+        + session.notices
+        + [
+            one
+            if is_alone
+            else Notice("in_question", count=len(names), questions=names, notice=one)
+            for one, names in found.values()
+        ]
+    )
