@@ -162,3 +162,12 @@ def test_a_zip_of_one_file(tmp_path):
     assert b.by_question(b.read(tmp_path, b.as_zip(files))) == b.BY_QUESTION
     with b.refused("holds 2 files"):
         b.read(tmp_path, b.as_zip(files | {"other.csv": b"answer\na"}))
+
+
+def test_an_output_that_took_the_names_for_answers_is_read_without_them(tmp_path):
+    rows = [["question", "id", "answer", "mark", "score", "source", "confidence", "needs_review"]]
+    for question, answers in (("What is your name?", NAMES), ("Why tides?", WHY)):
+        rows += [[question, n, text, "", 1, "predicted", 0.9, ""] for n, text in enumerate(answers)]
+    found = b.read(tmp_path, rows)
+    assert [row.answer for row in found.rows] == WHY
+    assert "personal_questions" in [note.code for note in found.notes]

@@ -8,7 +8,7 @@ from eshkol_marking.files import limits
 from eshkol_marking.files.attachments import is_missing, shows_attachment
 from eshkol_marking.files.detection import find_table
 from eshkol_marking.files.identity import IdentityColumns
-from eshkol_marking.files.layouts import chosen
+from eshkol_marking.files.layouts import chosen, who
 from eshkol_marking.files.layouts.base import Layout, Parsed
 from eshkol_marking.files.layouts.output import OUTPUT
 from eshkol_marking.files.layouts.plain import PLAIN, is_foreign, read_plain
@@ -49,7 +49,8 @@ def _read(path: Path, options: ReadOptions) -> ClassFile:
 
     rows, grid = parsed.rows, table.grid
     asked = list(dict.fromkeys(row.question for row in rows))
-    kept = choose_questions(options.questions, asked, parsed.prompts) or set(asked)
+    personal = _personal(parsed) if parsed.is_output and not options.questions else {}
+    kept = choose_questions(options.questions, asked, parsed.prompts) or set(asked) - set(personal)
     rows = [
         replace(row, attachment=True) if shows_attachment(row.answer) else row
         for row in rows
@@ -60,6 +61,8 @@ def _read(path: Path, options: ReadOptions) -> ClassFile:
     top = [Notice("header_row", number=table.header_row)] if table.header_row else []
     detected = [Notice(layout.name), *grid.description, *top, *parsed.remarks]
     notes = [*grid.notes, *parsed.notes, *_warnings(table, parsed)]
+    if personal:
+        notes.append(Notice("personal_questions", columns=list(personal.values())))
     missing = sum(is_missing(row.answer) for row in rows)
     if attached := sum(row.attachment for row in rows) - missing:
         notes.append(Notice("attachments_found", count=attached))
@@ -84,6 +87,19 @@ def _read(path: Path, options: ReadOptions) -> ClassFile:
         dates=parsed.dates,
         unclear=unclear,
     )
+
+
+def _personal(parsed: Parsed) -> dict[str, str]:
+    """The questions, with their wording, that an output holds though they ask for an identity."""
+    answers: dict[str, list[str]] = {}
+    for row in parsed.rows:
+        answers.setdefault(row.question, []).append(row.answer)
+    found = {}
+    for question, cells in answers.items():
+        title = parsed.prompts.get(question, question)
+        if (guess := who.guess(title, cells, has_name=True)) and guess.is_sure:
+            found[question] = title
+    return found if len(found) < len(answers) else {}
 
 
 def _read_table(table: Table, layout: Layout | None, options: ReadOptions) -> tuple[Layout, Parsed]:
