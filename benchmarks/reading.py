@@ -15,10 +15,11 @@ from statistics import fmean
 import corpora
 from eshkol._reading import guide_message
 from eshkol.opinions import Guide
+from eshkol_common.endpoint import KEY_VARIABLE
 from eshkol_reader import prompts, replies
 from eshkol_reader.endpoint import Endpoint
 from eshkol_reader.guide import decode
-from eshkol_reader.settings import KEY_VARIABLE, ReaderSettings
+from eshkol_reader.settings import ReaderSettings
 
 RECORDED = Path(__file__).parents[1] / "tests" / "reader" / "recorded"
 

@@ -147,6 +147,12 @@ def test_a_fault_that_every_answer_would_meet_ends_the_reading(reader, stub, rep
     assert len(set(stub.answers)) <= 8
 
 
+def test_a_remembered_opinion_does_not_hide_the_fault(reader, stub):
+    reader.read("known")
+    stub.default = Http(401)
+    assert error_of(reader, "known", "new").code == "reader_key"
+
+
 def test_a_redirect_is_not_followed(reader, stub):
     with Stub() as other:
         stub.default = Http(307, headers={"location": f"{other.url}/chat/completions"})

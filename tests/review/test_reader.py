@@ -1,8 +1,10 @@
 """The reader on the page: consent first, blind marks, and its reasons in review."""
 
+import threading
+
 from playwright.sync_api import expect
 
-from reader.stub import Stub
+from reader.stub import Http, Stub
 from review.running import press, ready, saved
 from samples import read_csv, write_csv
 
@@ -38,7 +40,7 @@ def test_nothing_is_sent_unasked_and_opinions_show_only_in_review(start, visit, 
             assert len(stub.answers) == 13
             assert not any("Surname" in str(request.body) for request in stub.requests)
             page.click("#read")
-            expect(page.locator("#status")).to_contain_text("nothing to read")
+            expect(page.locator("#status")).to_contain_text("has read every answer")
 
             page.click("#tab-mark")
             ready(page)
@@ -60,3 +62,53 @@ def test_nothing_is_sent_unasked_and_opinions_show_only_in_review(start, visit, 
             page.keyboard.press("Escape")
             page.click("#answer-open-12")
             expect(page.locator("dialog .verdict")).to_contain_text("Tries to instruct")
+
+
+def test_an_outage_a_hang_and_another_guide(start, visit, unmarked):
+    rows = [{"id": n, "answer": f"The axis is tilted by {n} degrees."} for n in range(40)]
+    with Stub() as stub:
+        flags = ["--reader-url", stub.url, "--reader-model", stub.model, "--scale=0-2"]
+        with start(write_csv(unmarked, rows), *flags) as review:
+            page = visit(review.link)
+            down = Http(503, headers={"x-should-retry": "false"})
+            stub.replies = {row["answer"]: down for row in rows[15:]}
+            page.click("#read")
+            page.click("#agree")
+            ended = page.locator("#reading[data-running=false]")
+            expect(ended).to_contain_text("25 answers have no opinion")
+            expect(ended).to_contain_text("it is failing")
+
+            reached, goes_on = threading.Event(), threading.Event()
+            stub.replies, stub.default = {}, lambda _: reached.set() or (goes_on.wait(60) and None)
+            page.click("#read-rest")
+            expect(page.locator("dialog")).to_contain_text("25 different answers")
+            page.click("#agree")
+            expect(page.locator("#reading[data-running=true]")).to_be_visible()
+            assert reached.wait(30)
+            page.click("#stop-reading")
+            expect(page.locator("#reading")).to_contain_text("Stopping")
+            goes_on.set()
+            expect(ended).to_contain_text("17 answers have no opinion (17 not reached)")
+
+            page.goto(review.at("scoring"))
+            page.fill("#guide", "Be kind.")
+            page.click("#save-scoring")
+            expect(page.locator("dialog")).to_contain_text("opinions of 23 answers stop counting")
+            page.get_by_role("button", name="Cancel").click()
+            assert review.saved().guide == ""
+            page.click("#save-scoring")
+            page.click("#agree")
+            expect(page.locator("dialog")).to_contain_text("40 different answers")
+            page.click("#agree")
+            expect(ended).to_contain_text("40 opinions")
+            assert "Be kind." in stub.requests[-1].system
+
+
+def test_no_endpoint_can_be_set_where_the_servers_are_run_for_her(start, unmarked):
+    with Stub() as stub, start(unmarked, "--scale=0-2") as review:
+        assert not review.state()["canSetReader"]
+        choice = {"url": stub.url, "key": ""}
+        assert review.call("reader/models", 409, **choice)["code"] == "reader_is_set"
+        choice |= {"model": stub.model, "keeps_key": False}
+        assert review.call("reader/try", 409, **choice)["code"] == "reader_is_set"
+        assert not stub.requests + stub.checks

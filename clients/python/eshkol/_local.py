@@ -12,6 +12,7 @@ from eshkol._child import Child
 from eshkol._kept_vectors import KeptVectors
 from eshkol.errors import InputError
 from eshkol.results import Embeddings
+from eshkol_common.endpoint import KEY_VARIABLE
 from eshkol_common.models import choose_model
 
 _log = logging.getLogger("eshkol")
@@ -28,6 +29,7 @@ class LocalServers:
         reader_url: str | None = None,
         reader_model: str | None = None,
         on_download: _embedding.Progress | None = None,
+        reader_key: str | None = None,
     ) -> None:
         if bool(reader_url) != bool(reader_model):
             message = "a reader needs both its URL and its model's name"
@@ -39,6 +41,9 @@ class LocalServers:
             "ESHKOL_READER_URL": reader_url or "",
             "ESHKOL_READER_MODEL": reader_model or "",
         }
+        if reader_key is not None:  # the environment's key was meant for another endpoint
+            self._endpoint.pop(f"{KEY_VARIABLE}_FILE", None)
+            self._endpoint[KEY_VARIABLE] = reader_key
         self._on_download = on_download
         self._kept: KeptVectors | None = None
         self._owner = os.getpid()

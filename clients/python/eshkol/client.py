@@ -104,6 +104,15 @@ class BaseClient(Generic[Q, E]):
         client._local = client._transport.local = servers
         return client
 
+    @classmethod
+    def local_reader(cls, url: str, model: str, key: str = "") -> Self:
+        """Start a reader alone, for an endpoint and its key. Such a client can only read."""
+        servers = LocalServers("auto", None, None, url, model, reader_key=key)
+        servers.start(["reader"])
+        client = cls(reader=servers.target("reader"))
+        client._local = client._transport.local = servers
+        return client
+
     def question(
         self,
         texts: Iterable[str],

@@ -105,30 +105,3 @@ def _offer(call: Call, path: Path) -> Data:
 
 def forget(call: Call, key: str) -> None:
     call.classes.forget(call.session, call.student(key))
-
-
-def plan_reading(call: Call, again: bool) -> object:
-    plan = reading.plan(call.scope or exam.to_mark(call.session), again)
-    return plan and call.word(plan)
-
-
-def start_reading(call: Call, again: bool) -> None:
-    if not (call.classes.reading and call.classes.reading.running):
-        call.classes.reading = reading.ReaderRun(call.scope or exam.to_mark(call.session), again)
-        call.classes.reading.start()
-
-
-def stop_reading(call: Call) -> None:
-    """Once it has stopped, this puts its summary away."""
-    if call.classes.reading and call.classes.reading.running:
-        call.classes.reading.stop()
-    else:
-        call.classes.reading = None
-
-
-def plan_draft(call: Call) -> object:
-    return call.word(reading.draft_plan(call.question))
-
-
-def draft_rubric(call: Call) -> list[tuple[str, float]]:
-    return reading.draft_rubric(call.question)

@@ -9,11 +9,13 @@ from pathlib import Path
 
 from platformdirs import user_downloads_path
 
+from eshkol import Client
 from eshkol_marking.files.atomic import write_atomically
 from eshkol_marking.files.records import ClassFile, ReadOptions
 from eshkol_marking.files.students import Student
 from eshkol_marking.session import downloads, earlier, erasing
 from eshkol_marking.session.connection import Progress
+from eshkol_marking.session.own_reader import OwnReader
 from eshkol_marking.session.reading import ReaderRun
 from eshkol_marking.session.session import Session
 from eshkol_marking.wording import Notice, Refusal
@@ -26,6 +28,7 @@ class Opener:
     options: ReadOptions
     load: Callable[[ClassFile], Session]
     connect: Callable[[Session, Progress, Progress], object]  # told of bytes, and of answers
+    own_reader: OwnReader | None = None  # only where she runs the servers herself
 
 
 class Classes:
@@ -44,6 +47,10 @@ class Classes:
     @property
     def folder(self) -> Path:
         return (self.session.source.path.parent if self.session else Path()).absolute()
+
+    @property
+    def own_client(self) -> Client | None:
+        return self.opener.own_reader.client if self.opener.own_reader else None
 
     def start(self, session: Session) -> None:
         """Open the file that the command named."""

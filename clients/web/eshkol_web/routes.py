@@ -20,7 +20,7 @@ from eshkol import EshkolError
 from eshkol_marking.files.limits import FILE_BYTES
 from eshkol_marking.files.records import WouldOverwrite
 from eshkol_marking.wording import Refusal, word
-from eshkol_web import actions, choosing
+from eshkol_web import actions, choosing, reader
 from eshkol_web.call import Call, Data, checked
 from eshkol_web.classes import Classes
 from eshkol_web.views import question, queue, results, state, students
@@ -44,11 +44,14 @@ _CALLS: dict[str, Callable[..., object]] = {
     "act": actions.act,
     "export": actions.export,
     "forget": actions.forget,
-    "draft/plan": actions.plan_draft,
-    "reader/plan": actions.plan_reading,
-    "reader/start": actions.start_reading,
-    "reader/stop": actions.stop_reading,
-    "draft": actions.draft_rubric,
+    "draft/plan": reader.plan_draft,
+    "reader/plan": reader.plan,
+    "reader/start": reader.start,
+    "reader/stop": reader.stop,
+    "reader/last": reader.last_choice,
+    "reader/models": reader.list_models,
+    "reader/try": reader.try_model,
+    "draft": reader.draft_rubric,
     "upload": choosing.upload,
     "example": choosing.example,
     "discard": choosing.discard,

@@ -18,11 +18,12 @@ import httpx2
 import openai
 from pydantic import ValidationError
 
+from eshkol_common.endpoint import KEY_VARIABLE
 from eshkol_common.errors import NotReadyError
 from eshkol_reader.completions import Completion
 from eshkol_reader.prompts import HELLO, Prompt
 from eshkol_reader.replies import Unread
-from eshkol_reader.settings import KEY_VARIABLE, ReaderSettings
+from eshkol_reader.settings import ReaderSettings
 
 _log = logging.getLogger("eshkol")
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection
 from functools import partial
 
 from eshkol.v1 import reader_pb2 as pb
+from eshkol_common.endpoint import KEY_VARIABLE
 from eshkol_common.errors import InputError, NotReadyError, check_limit
 from eshkol_common.limits import MAX_TEXT_CHARACTERS
 from eshkol_common.quotes import as_written
@@ -15,7 +16,7 @@ from eshkol_reader.asking import Asker, Outcome
 from eshkol_reader.endpoint import Endpoint
 from eshkol_reader.guide import Guide, decode
 from eshkol_reader.pace import Pace
-from eshkol_reader.settings import KEY_VARIABLE, ReaderSettings
+from eshkol_reader.settings import ReaderSettings
 from eshkol_serving.auth import Keys
 from eshkol_serving.gate import Handler
 from eshkol_serving.server import Application
@@ -50,8 +51,8 @@ class Reader:
         distinct.pop("", None)
         outcomes = await self._read(guide, distinct)
         errors = [outcome.error for outcome in outcomes.values() if outcome.error]
-        # Opinions that were paid for go back first. The next call meets the error.
-        if errors and all(outcome.failure for outcome in outcomes.values()):
+        # Opinions that were just paid for go back first. The next call meets the error.
+        if errors and all(o.failure or not o.unreported.call_count for o in outcomes.values()):
             raise errors[0]
         reply = pb.ReadAnswersResponse(reader=self._identity, usage=_usage(outcomes.values()))
         for key, text in zip(keys, request.texts, strict=True):

@@ -1,13 +1,11 @@
 """The reader's flags. The endpoint's key is no flag, since other users can see a command line."""
 
 from pathlib import Path
-from urllib.parse import urlsplit
 
 from pydantic import Field, field_validator
 
+from eshkol_common.endpoint import KEY_VARIABLE, base_url
 from eshkol_serving.settings import ServerSettings
-
-KEY_VARIABLE = "ESHKOL_READER_KEY"
 
 
 class ReaderSettings(ServerSettings):
@@ -30,10 +28,4 @@ class ReaderSettings(ServerSettings):
     @field_validator("reader_url")
     @classmethod
     def _is_plain_url(cls, value: str) -> str:
-        url = urlsplit(value.strip())
-        # The URL is shown to callers and logged.
-        if url.username or url.password or url.query or url.fragment:
-            raise ValueError(f"leave out any password or query; a key goes in {KEY_VARIABLE}")
-        if url.scheme not in ("http", "https") or not url.hostname or url.port == 0:
-            raise ValueError("it must be a whole URL, such as http://127.0.0.1:8080/v1")
-        return url.geturl().rstrip("/").removesuffix("/chat/completions")
+        return base_url(value)

@@ -1,7 +1,7 @@
 """`eshkol review`."""
 
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from functools import cache
 from pathlib import Path
 from typing import Annotated
@@ -39,7 +39,9 @@ def review(
 
     Each action is saved at once, in the marks file that `eshkol grade` shares.
     """
-    from eshkol_web import server  # slow to import, and no other command needs it
+    # Slow to import, and no other command needs them.
+    from eshkol_marking.session.own_reader import OwnReader
+    from eshkol_web import server
     from eshkol_web.classes import Opener
 
     guide = opinions.guide_text()
@@ -72,5 +74,7 @@ def review(
         first = load(source, is_interactive()) if source else None
         if first and is_corrected:
             downloads.keep_roles(first, first.source.roles)
-        opener = Opener(options, load, connect)
+        is_hers = not (opinions.has_reader or servers.embedder or servers.clusterer)
+        own = running.enter_context(closing(OwnReader())) if is_hers else None
+        opener = Opener(options, load, connect, own)
         server.serve(listener, first, opener, browser=not no_browser, announce=announce)

@@ -1,4 +1,7 @@
-"""Has the reader give its opinions, which are saved as they arrive and never paid for twice."""
+"""Has the reader give its opinions, which are saved as they arrive and never paid for twice.
+
+`own` is a reader that she set up herself, where the connection has none.
+"""
 
 import threading
 from collections import Counter
@@ -6,7 +9,7 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from eshkol import EshkolError
+from eshkol import Client, EshkolError
 from eshkol.opinions import Opinion, Reader, Readings, Usage
 from eshkol_common.limits import MAX_TEXT_CHARACTERS
 from eshkol_marking.files.formats.encoding import decode
@@ -42,14 +45,14 @@ def set_guide(question: OpenQuestion, text: str, prompt: str | None = None) -> N
             work.prompt = typed(prompt, MAX_TEXT_CHARACTERS)
 
 
-def draft_rubric(question: OpenQuestion) -> list[tuple[str, float]]:
+def draft_rubric(question: OpenQuestion, own: Client | None = None) -> list[tuple[str, float]]:
     """Items and points for her to edit. It sends the prompt and the guide, and saves nothing."""
-    _reader(question)
-    return list(sending.send(question).draft_rubric().rubric.items())
+    _reader(question, own)
+    return list(sending.send(question, client=own).draft_rubric().rubric.items())
 
 
-def draft_plan(question: OpenQuestion) -> Notice:
-    reader = _reader(question)
+def draft_plan(question: OpenQuestion, own: Client | None = None) -> Notice:
+    reader = _reader(question, own)
     return Notice("will_draft", endpoint=reader.endpoint, model=reader.model)
 
 
@@ -57,11 +60,22 @@ def opinions(question: OpenQuestion) -> list[Opinion | None]:
     return sending.opinions(question, question.work())
 
 
-def plan(questions: Sequence[OpenQuestion], again: bool = False) -> Notice | None:
+def stored(question: OpenQuestion) -> int:
+    """How many answers have a reader's opinion, which another guide or scale would set aside."""
+    work = question.work()
+    if not (used := work.reader):
+        return 0
+    key = Reader("", used.model, used.prompt_version, 0).key(sending.guide(question, work))
+    return sum(key in work.opinions.get(key_in(answer), ()) for answer in question.references)
+
+
+def plan(
+    questions: Sequence[OpenQuestion], again: bool = False, own: Client | None = None
+) -> Notice | None:
     """Where the answers would go, and how many calls that takes. It sends nothing there."""
-    if not questions or not questions[0].connection.has_reader:
+    if not questions or not (own or questions[0].connection.has_reader):
         return None
-    reading = ReaderRun(questions, again)
+    reading = ReaderRun(questions, again, own)
     return reading.plan if reading.total else None
 
 
@@ -71,12 +85,12 @@ class ReaderRun:
     `again` reads the doubtful answers once more, with her marks shown as examples.
     """
 
-    def __init__(self, questions: Sequence[OpenQuestion], again: bool = False) -> None:
-        self._reader, self._again = _reader(questions[0]), again
-        self._wanted = [
-            (q, _wanted(q, self._reader, again)) for q in questions if q.work().levels()
-        ]
-        self.total, self.done = sum(len(indexes) for _, indexes in self._wanted), 0
+    def __init__(
+        self, questions: Sequence[OpenQuestion], again: bool = False, own: Client | None = None
+    ) -> None:
+        self._reader, self.again, self._own = _reader(questions[0], own), again, own
+        self.wanted = [(q, _wanted(q, self._reader, again)) for q in questions if q.work().levels()]
+        self.total, self.done = sum(len(indexes) for _, indexes in self.wanted), 0
         self.usage = Usage()
         self.failures: Counter[str] = Counter()  # by code; such an answer has no opinion
         self.error: EshkolError | None = None  # what ended the reading
@@ -84,6 +98,9 @@ class ReaderRun:
         self.plan = Notice(
             "will_read", count=self.total, endpoint=reader.endpoint, model=reader.model
         )
+        used = {one.model for q in questions if (one := q.work().reader) and stored(q)}
+        if others := sorted(used - {reader.model}):
+            self.plan = Notice("will_replace", plan=self.plan, models=others)
         self._stopped = threading.Event()
         self._thread = threading.Thread(target=self._run, daemon=True)
 
@@ -98,6 +115,15 @@ class ReaderRun:
     @property
     def failed(self) -> int:
         return self.failures.total()
+
+    @property
+    def unread(self) -> int:
+        """Those that failed, and those that it did not reach."""
+        return self.total - self.done + self.failed
+
+    @property
+    def is_stopped(self) -> bool:
+        return self._stopped.is_set()
 
     def start(self) -> None:
         self._thread.start()
@@ -120,18 +146,21 @@ class ReaderRun:
             )
         ]
         causes = [Notice(f"unread_{code}", count=count) for code, count in self.failures.items()]
-        return [*told, Notice("unread", count=self.failed, causes=causes)] if causes else told
+        if self.done < self.total:
+            causes.append(Notice("unread_left", count=self.total - self.done))
+        code = "not_read_again" if self.again else "unread"
+        return [*told, Notice(code, count=self.unread, causes=causes)] if causes else told
 
     def _run(self) -> None:
         try:
-            for question, indexes in self._wanted:
+            for question, indexes in self.wanted:
                 saved = question.record.read()
                 key = self._reader.key(sending.guide(question, saved.of(question.name)))
                 self._save(question, key, Readings())
                 if indexes and not self._stopped.is_set():
                     keep = partial(self._save, question, key)
-                    sending.send(question, saved).read(
-                        indexes, show_marks=self._again, on_read=keep
+                    sending.send(question, saved, self._own).read(
+                        indexes, show_marks=self.again, on_read=keep
                     )
         except EshkolError as error:
             self.error = error
@@ -151,10 +180,10 @@ class ReaderRun:
         return is_current and not self._stopped.is_set()
 
 
-def _reader(question: OpenQuestion) -> Reader:
-    if not question.connection.has_reader:
+def _reader(question: OpenQuestion, own: Client | None) -> Reader:
+    if not (own or question.connection.has_reader):
         raise Refusal("no_reader")
-    return question.connection.client.reader()
+    return (own or question.connection.client).reader()
 
 
 def _wanted(question: OpenQuestion, reader: Reader, again: bool) -> list[int]:

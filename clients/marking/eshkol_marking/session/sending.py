@@ -1,6 +1,8 @@
 """From the saved work to the SDK's question."""
 
-from eshkol import Question, results
+from dataclasses import replace
+
+from eshkol import Client, Question, results
 from eshkol.opinions import Guide, Opinion, Reader
 from eshkol_common.hashing import text_hash
 from eshkol_marking.record.scopes import QuestionWork, key_in
@@ -9,11 +11,14 @@ from eshkol_marking.session import inheriting, scales
 from eshkol_marking.session.question import OpenQuestion
 
 
-def send(question: OpenQuestion, saved: Work | None = None) -> Question:
+def send(
+    question: OpenQuestion, saved: Work | None = None, client: Client | None = None
+) -> Question:
     saved = saved or question.record.read()
     work, setup = saved.of(question.name), question.setup
     scale = question.scale(work)
-    sent = question.connection.question(
+    connection = replace(question.connection, client=client) if client else question.connection
+    sent = connection.question(
         question.rows,
         prompt=question.prompt,
         guide=work.guide,

@@ -5,8 +5,9 @@ from collections.abc import Mapping
 from eshkol_marking.files.gradebook import offered
 from eshkol_marking.record.scopes import TARGET
 from eshkol_marking.reports.direction import shown
-from eshkol_marking.session import exam, history, spot
+from eshkol_marking.session import exam, history, reading, spot
 from eshkol_marking.session.downloads import EXAMPLES
+from eshkol_marking.session.own_reader import explained
 from eshkol_marking.session.question import OpenQuestion
 from eshkol_marking.session.session import Session
 from eshkol_marking.wording import Notice
@@ -31,7 +32,8 @@ def state(call: Call) -> Data:
         "isUnsure": session.source.is_unsure,
         "gradebooks": offered(session.source),
         "hasEarlier": bool(session.setup.earlier),
-        "hasReader": session.has_reader,
+        "hasReader": session.has_reader or classes.own_client is not None,
+        "canSetReader": classes.opener.own_reader is not None,
         "reading": _reading(call),
         "read": [call.word(note) for note in (session.source.detected, *session.source.notes)],
         "notices": [
@@ -54,6 +56,7 @@ def _question(
         "name": shown(question.name),
         "prompt": shown(question.prompt),
         "guide": shown(work.guide),
+        "opinionCount": reading.stored(question),
         "size": len(question.rows),
         "covered": len(question.covered(work)),
         "revision": revisions.get(question.name, 0),
@@ -94,15 +97,17 @@ def _step(call: Call, step: history.Step | None) -> Data | None:
 
 
 def _reading(call: Call) -> Data | None:
-    if not (reading := call.classes.reading):
+    if not (run := call.classes.reading):
         return None
-    is_running = reading.running
+    is_running, error = run.running, run.error
     return {
         "isRunning": is_running,
-        "done": reading.done,
-        "total": reading.total,
-        "outcome": [] if is_running else [call.word(notice) for notice in reading.outcome()],
-        "error": reading.error and call.word(reading.error),
+        "isStopped": run.is_stopped,
+        "again": run.again,
+        "done": run.done - run.failed,
+        "total": run.total,
+        "outcome": [] if is_running else [call.word(notice) for notice in run.outcome()],
+        "error": error and call.word(explained(error) if call.classes.own_client else error),
     }
 
 

@@ -2,6 +2,7 @@
 
 import { call } from "../api.js";
 import { button, follow, h, inline, redraw, select, table } from "../dom.js";
+import { setUpReader } from "../endpoint.js";
 import { complain, said } from "../messages.js";
 import { link, notice, prompt, questionName, waiting } from "../parts.js";
 import { read } from "../reader.js";
@@ -29,7 +30,7 @@ export function examView() {
       state.notices.map(notice),
       exam.error && waiting(exam),
     ]);
-    follow(questions, [saved, found?.questions], () => questionList(found));
+    follow(questions, [saved, found?.questions, state.hasReader], () => questionList(found));
     follow(goal, [saved, state.exam, found?.maximum], () => goalForm(found));
     follow(totals, found, () => found && totalsPanel(found));
   }
@@ -123,10 +124,14 @@ function questionList(exam) {
     state.questions.some((one) => one.marks.size) &&
       button(t("reader.again"), () => read(null, true), "button.plain", { id: "read-again" }),
   ];
+  const [label, kind] = state.hasReader
+    ? [t("endpoint.change"), "button.plain"]
+    : [t("endpoint.title"), "button"];
+  const setUp = state.canSetReader && button(label, setUpReader, kind, { id: "set-up-reader" });
   return h(
     "section.panel.stack",
     {},
-    h("div.row", {}, h("h2.grow", {}, t("questions")), reading),
+    h("div.row", {}, h("h2.grow", {}, t("questions")), reading, setUp),
     h("ul.list", {}, state.questions.map(line)),
     (state.questions.length > 1 || state.questions[0].hasLmsPoints) &&
       h("details", { id: "counting" }, h("summary.quiet", {}, t("counting")), counting(configure)),

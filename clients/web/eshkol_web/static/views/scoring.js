@@ -3,8 +3,9 @@
 import { confirm, dialog } from "../dialog.js";
 import { button, field, form, h, plain, redraw } from "../dom.js";
 import { box, draftBox, draftOf, keepDraft } from "../drafts.js";
+import { setUpReader } from "../endpoint.js";
 import { complain, said } from "../messages.js";
-import { agreeToSend } from "../reader.js";
+import { agreeToSend, read } from "../reader.js";
 import { act, state } from "../state.js";
 import { isolated, number, t } from "../words.js";
 
@@ -79,11 +80,32 @@ export function scoringView(question) {
     return reply;
   }
 
+  const hadOpinions = question.opinionCount > 0;
+  const spaced = (value) => value.trim().split(/\s+/).join(" ");
+  const isReworded = () => [prompt, guide].some((one) => spaced(one.value) !== spaced(one.saved));
+  const isRescaled = () => (kind === "scale" ? !hasScale || scale.isChanged() : items.isChanged());
+
+  /** Opinions count only under the wording, the guide and the scale that they were given under. */
+  const agreeToSetAside = (isChanged) =>
+    !(isChanged && question.opinionCount) ||
+    confirm(
+      t("reader.aside.title"),
+      h("p", {}, t("reader.aside", { n: question.opinionCount })),
+      t("save"),
+    );
+
+  async function offerToRead() {
+    if (!hadOpinions || question.opinionCount) return;
+    if (state.hasReader) await read(question);
+    else if (state.canSetReader) await setUpReader();
+  }
+
   const saveGuide = async () =>
     !(prompt.isChanged() || guide.isChanged()) ||
     send("reading.set_guide", { text: guide.value, prompt: prompt.value });
 
   async function draft({ target }) {
+    if (!(await agreeToSetAside(isReworded()))) return;
     const plan = (await saveGuide()) && (await question.ask("draft/plan").catch(complain));
     if (!plan || !(await agreeToSend(plan))) return;
     target.disabled = true;
@@ -114,8 +136,10 @@ export function scoringView(question) {
       !(await confirm(t("rubric.lose.title"), warning, t("remove")))
     )
       return;
+    if (!(await agreeToSetAside(isReworded() || isRescaled()))) return;
     if (!(await saveGuide()) || !(await saveScheme())) return;
     for (const part of [prompt, guide, scale, items]) part.forget();
+    await offerToRead();
     const next = state.questions.find((one) => one.isCounted && !one.isSet);
     const address = state.questions.length > 1 || state.hasReader ? "#" : "#mark";
     location.hash =
@@ -126,7 +150,7 @@ export function scoringView(question) {
     "form.panel.stack.narrow",
     save,
     field(t("prompt"), prompt),
-    field(t(state.hasReader ? "guide.label.reader" : "guide.label"), guide),
+    field(t(state.hasReader || state.canSetReader ? "guide.label.reader" : "guide.label"), guide),
     h("h2", { id: "scoring-title" }, t("scoring.title")),
     h(
       "div.stack.items",
@@ -150,8 +174,8 @@ function rubricEditor(question) {
   let lines = draftOf(key) ?? (saved.length ? structuredClone(saved) : [blank(), blank(), blank()]);
   const list = h("div.stack");
   const named = () => lines.filter(({ name }) => name.trim());
-  const keep = () =>
-    keepDraft(key, JSON.stringify(named()) === JSON.stringify(saved) ? null : lines);
+  const isChanged = () => JSON.stringify(named()) !== JSON.stringify(saved);
+  const keep = () => keepDraft(key, isChanged() ? lines : null);
 
   function change(changed) {
     lines = changed;
@@ -194,6 +218,7 @@ function rubricEditor(question) {
   redraw(list, lines.map(row));
   return {
     element: [list, h("div", {}, button(t("addItem"), addBlank))],
+    isChanged,
     isDraft: Boolean(draftOf(key)),
     add: (pairs) => change([...named(), ...pairs.map(([name, points]) => ({ name, points }))]),
     keeps: (item) => named().some(({ was, name }) => item === (was ?? name.trim())),
