@@ -3,10 +3,11 @@ import pytest
 from eshkol import Client
 from eshkol_marking.files.records import ReadOptions
 from eshkol_marking.session import exam, marks, reading
+from eshkol_marking.session.consent import Consent
 from eshkol_marking.session.grading import grade
 from eshkol_marking.wording import Refusal
 from reader.stub import Http, Stub
-from samples import read_csv, write_csv
+from samples import ENGLISH, read_csv, write_csv
 from servers import Server
 
 SETUP = {"scale": [0.0, 1.0, 2.0], "guide": "The axis is tilted. Sunlight is more direct."}
@@ -32,6 +33,7 @@ def endpoint(clusterer):
 def stub(endpoint):
     endpoint[0].requests.clear()
     endpoint[0].replies.clear()
+    endpoint[0].default = {}
     return endpoint[0]
 
 
@@ -44,7 +46,7 @@ def read(question, again=False):
 
 def test_each_wording_is_paid_for_once_and_no_name_is_sent(open_file, small, endpoint, stub):
     [question] = open_file(small, using=endpoint[1], **SETUP).questions
-    assert "That takes 6 calls" in str(reading.plan([question]))
+    assert "That takes 6 calls" in str(reading.ReaderRun([question]).plan)
     assert not stub.requests
     job = read(question)
     assert (len(stub.answers), job.done, job.tokens > 0) == (6, 6, True)
@@ -60,7 +62,7 @@ def test_each_wording_is_paid_for_once_and_no_name_is_sent(open_file, small, end
     reading.set_guide(question, "Another guide.")
     assert not any(reading.opinions(question))
     reading.set_guide(question, SETUP["guide"])
-    assert reading.plan([question]) is None
+    assert reading.ReaderRun([question]).total == 0
     assert sum(map(bool, reading.opinions(open_file(small).questions[0]))) == 9  # with no reader
 
 
@@ -77,7 +79,7 @@ def test_a_stopped_reading_is_resumed_and_a_failure_is_tried_again(
     job = read(question)
     assert (job.done, job.failed, reading.opinions(question)[7]) == (4, 1, None)
     assert "1 answer has no opinion (1 refused)" in str(job.outcome()[-1])
-    assert reading.plan([question]).fields["count"] == 1
+    assert reading.ReaderRun([question]).total == 1
 
 
 def test_a_wrong_key_is_one_error(open_file, small, endpoint, stub):
@@ -93,6 +95,68 @@ def test_doubtful_answers_are_read_again_with_her_marks(open_file, small, endpoi
     stub.requests.clear()
     assert read(question, again=True).done > 1
     assert all("The Earth spins." in str(request) for request in stub.requests)
+
+
+@pytest.fixture
+def forty(tmp_path):
+    texts = [*filter(None, dict.fromkeys(row["answer"].strip() for row in read_csv(ENGLISH)))][:40]
+    return write_csv(tmp_path / "forty.csv", [{"id": n, "answer": t} for n, t in enumerate(texts)])
+
+
+def agree(question):
+    consent, job = Consent(), reading.ReaderRun([question])
+    consent.give(job)
+    job.start()
+    job.wait()
+    return consent, job
+
+
+@pytest.mark.parametrize("has_rubric", [False, True])
+def test_a_reader_that_differs_reads_once_more(open_file, forty, endpoint, stub, has_rubric):
+    setup = {"rubric": {"zebra": 1.0, "yacht": 1.0}} if has_rubric else SETUP
+    [question] = open_file(forty, using=endpoint[1], **setup).questions
+    stub.default = {"score": 0}
+    assert "up to 20 answers" in str(reading.ReaderRun([question]).plan)
+    consent, _ = agree(question)
+    given = [{"rubric": []}, {"rubric": ["zebra"]}] if has_rubric else [{"score": 0}, {"score": 1}]
+    for index in range(12):
+        assert index != 9 or consent.follow([question]) is None
+        marks.give(question, index, **given[index % 2])
+    consent.follow([question]).wait()
+    again = stub.requests[40:]
+    assert 0 < len(again) <= 20
+    examples = [row.answer for row in question.rows[:12]]
+    for request in again:
+        assert request.answer not in examples
+        assert request.system.count('{"answer": "') == 1 + len(examples)
+
+    marks.give(question, 12, **given[0])
+    assert consent.follow([question]) is None
+    [question] = open_file(forty, using=endpoint[1]).questions
+    assert agree(question)[0].follow([question]) is None
+    assert len(stub.requests) == 40 + len(again)
+
+
+def test_no_second_reading_unless_they_differ_and_she_has_agreed(open_file, forty, endpoint, stub):
+    [question] = open_file(forty, using=endpoint[1], **SETUP).questions
+    stub.replies = {row.answer: {"score": n % 2} for n, row in enumerate(question.rows)}
+    consent, job = agree(question)
+    for index in range(10):
+        marks.give(question, index, index % 2)
+    assert grade(question).grades.queue
+    assert consent.follow([question]) is None
+    for index in (10, 11, 12):
+        marks.give(question, index, 2)
+    job.stop()
+    assert consent.follow([question]) is None
+    assert Consent().follow([question]) is None
+
+    stub.replies, stub.default = {}, Http(401)
+    consent, _ = agree(question)
+    (failed := consent.follow([question])).wait()
+    assert failed.error.code == "reader_key"
+    assert agree(question)[0].follow([question]) is None
+    assert all(reading.opinions(question))
 
 
 def test_opinions_come_from_a_column(open_file, small):

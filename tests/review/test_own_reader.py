@@ -62,7 +62,7 @@ def test_she_sees_three_answers_read_before_she_agrees(visit, tmp_path, ring, mo
         assert not stub.answers
         page.click("#try")
         expect(page.locator("#tried .opinion")).to_contain_text(["<b>the cause</b>"] * 3)
-        expect(page.locator("#tried")).to_contain_text("about 2,400 tokens")
+        expect(page.locator("#tried")).to_contain_text("about 3,800 tokens")
         assert len(stub.answers) == 3
         assert review.state()["questions"][0]["opinionCount"] == 0
         refused = review.call("reader/start", 409, again=False, reader="an earlier one")

@@ -112,3 +112,32 @@ def test_no_endpoint_can_be_set_where_the_servers_are_run_for_her(start, unmarke
         choice |= {"model": stub.model, "keeps_key": False}
         assert review.call("reader/try", 409, **choice)["code"] == "reader_is_set"
         assert not stub.requests + stub.checks
+
+
+def test_her_marks_start_a_second_reading_here_and_in_a_sheet(
+    start, visit, unmarked, run, tmp_path_factory
+):
+    rows = read_csv(unmarked)
+    with Stub() as stub:
+        stub.default = {"score": 2}
+        flags = ["--reader-url", stub.url, "--reader-model", stub.model, "--scale=0-2"]
+        with start(unmarked, *flags) as review:
+            page = visit(review.link)
+            page.click("#read")
+            expect(page.locator("dialog")).to_contain_text("that you have marked as examples")
+            page.click("#agree")
+            expect(page.locator("#reading[data-running=false]")).to_be_visible()
+            distinct = len(stub.answers)
+            for index in range(14):
+                review.act("marks.give", index=index, score=index % 3)
+            page.reload()
+            expect(page.locator("#reading[data-running=false]")).to_contain_text("again, with your")
+            assert distinct < len(stub.answers) <= 1.5 * distinct
+
+        stub.requests.clear()
+        marked = [row | {"mark": n % 3 if n < 14 else ""} for n, row in enumerate(rows)]
+        sheet = write_csv(tmp_path_factory.mktemp("sheet") / "marked.csv", marked)
+        assert "again, with your marks" in run("grade", sheet, *flags).stdout
+        assert distinct < (calls := len(stub.answers)) <= 1.5 * distinct
+        run("grade", sheet, *flags, "--overwrite")
+        assert len(stub.answers) == calls

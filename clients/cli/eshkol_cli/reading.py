@@ -2,6 +2,7 @@
 
 from eshkol_cli.console import progress, say, tell, worded
 from eshkol_marking.session import exam
+from eshkol_marking.session.consent import Consent
 from eshkol_marking.session.reading import ReaderRun
 from eshkol_marking.session.session import Session
 
@@ -12,6 +13,7 @@ class Reader:
     def __init__(self, session: Session) -> None:
         self._session = session
         self._reading: ReaderRun | None = None
+        self._consent = Consent()  # naming a reader gives it
 
     def start(self, again: bool = False) -> None:
         if self._reading:
@@ -25,21 +27,38 @@ class Reader:
                         f"Question {question.name} is not read until it has --scale or --rubric.",
                         "yellow",
                     )
-            if self._reading.total:
-                say(worded(self._reading.plan), "yellow")
+            if self._reading.total and (plan := self._reading.plan):
+                say(worded(plan), "yellow")
                 if not any(q.work().guide or q.work().rubric or q.examples for q in questions):
                     say("It reads better with a guide: give --guide, or type w at a prompt.", "dim")
+            self._consent.give(self._reading)
             self._reading.start()
 
     def status(self) -> str:
+        """Asked for between her marks, so this is also when a second reading begins."""
+        self._follow()
         if not (reading := self._reading):
             return ""
         if reading.error:
             return f" The reader has stopped: {worded(reading.error)}"
         return f" The reader has read {reading.done} of {reading.total}." if reading.running else ""
 
-    def finish(self) -> None:
-        """Wait for it. Ctrl-C stops it, and the next run carries on from there."""
+    def finish(self, follows: bool = True) -> None:
+        """Wait for it, and for a second reading that is due."""
+        self._wait()
+        if follows:
+            self._follow()
+            self._wait()
+
+    def _follow(self) -> None:
+        if run := self._consent.follow(exam.to_mark(self._session)):
+            self._wait()
+            self._reading = run
+            if plan := run.plan:
+                say(f"The reader has differed from your marks. {worded(plan)}", "yellow")
+
+    def _wait(self) -> None:
+        """Ctrl-C stops it, and the next run carries on from there."""
         reading, self._reading = self._reading, None
         if not reading:
             return

@@ -15,6 +15,7 @@ from eshkol_marking.files.records import ClassFile, ReadOptions
 from eshkol_marking.files.students import Student
 from eshkol_marking.session import downloads, earlier, erasing
 from eshkol_marking.session.connection import Progress
+from eshkol_marking.session.consent import Consent
 from eshkol_marking.session.own_reader import OwnReader
 from eshkol_marking.session.reading import ReaderRun
 from eshkol_marking.session.session import Session
@@ -40,6 +41,8 @@ class Classes:
         self.progress: tuple[str, int, int] | None = None  # a step, and how much is done of it
         self.news: list[Notice] = []  # what the latest download changed
         self.reading: ReaderRun | None = None
+        self.consent = Consent()
+        self.starting = threading.Lock()  # held while a reading starts, so that only one does
         self.written: dict[str, Path] = {}  # the exports that the browser may fetch, by name
         self._received: dict[str, tuple[Path, bool]] = {}  # each with whether it is a copy
         self._lock = threading.Lock()
@@ -127,6 +130,8 @@ class Classes:
 
     def forget(self, session: Session, student: Student) -> None:
         with self._lock:
+            with self.starting:
+                self.consent = Consent()
             if self.reading:  # or it would save opinions on the student's answers
                 self.reading.stop()
                 self.reading.wait()
@@ -138,6 +143,7 @@ class Classes:
             self.reading.stop()
         self.download += self.session is not None
         self.session, self.news, self.reading = session, list(news), None
+        self.consent = Consent()
 
     def _downloaded(self, done: int, total: int) -> None:
         self.progress = ("download", done // 10**6, total // 10**6) if done < total else None

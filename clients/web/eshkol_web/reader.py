@@ -5,6 +5,7 @@ from urllib.parse import urlsplit
 from eshkol import Client, NotReadyError
 from eshkol_marking.reports.direction import shown
 from eshkol_marking.session import exam, reading, trial
+from eshkol_marking.session.consent import Consent
 from eshkol_marking.session.own_reader import OwnReader, checked_url, explained
 from eshkol_marking.session.question import OpenQuestion
 from eshkol_marking.wording import Notice, Refusal
@@ -31,6 +32,8 @@ def try_model(call: Call, url: str, key: str, model: str, keeps_key: bool) -> Da
     call.session.source.check_clear()
     if earlier and earlier.running and not earlier.is_stopped:
         raise Refusal("reader_in_use")
+    with call.classes.starting:
+        call.classes.consent = Consent()
     client = own.start(url, model, key)
     if earlier:
         earlier.wait()
@@ -57,22 +60,39 @@ def try_model(call: Call, url: str, key: str, model: str, keeps_key: bool) -> Da
 
 
 def plan(call: Call, again: bool) -> Data | None:
-    own = call.classes.own_client
+    own, questions = call.classes.own_client, call.scope or exam.to_mark(call.session)
+    if not questions:
+        return None
     if own:
         call.session.source.check_clear()
-    found = reading.plan(call.scope or exam.to_mark(call.session), again, own)
-    return {"words": call.word(found), "reader": _name(own)} if found else None
+    run = reading.ReaderRun(questions, again, own)
+    if not (found := run.plan) or (not run.total and call.classes.consent.covers(run)):
+        return None
+    return {"words": call.word(found), "reader": _name(own)}
 
 
 def start(call: Call, again: bool, reader: str) -> None:
     """`reader` is the one that she agreed to, which another tab may have replaced."""
     classes = call.classes
-    if classes.reading and classes.reading.running:
-        raise Refusal("reader_in_use")
-    if reader != _name(classes.own_client):
-        raise Refusal("reader_replaced")
-    classes.reading = reading.ReaderRun(_questions(call), again, classes.own_client)
-    classes.reading.start()
+    with classes.starting:
+        if classes.reading and classes.reading.running:
+            raise Refusal("reader_in_use")
+        if reader != _name(classes.own_client):
+            raise Refusal("reader_replaced")
+        run = reading.ReaderRun(_questions(call), again, classes.own_client)
+        classes.consent.give(run)
+        classes.reading = run if run.total else None
+        run.start()
+        if not run.total:
+            run.wait()
+
+
+def follow(call: Call) -> bool:
+    """Whether a second reading has begun. The page asks whenever the work has changed."""
+    with call.classes.starting:
+        if run := call.classes.consent.follow(exam.to_mark(call.session)):
+            call.classes.reading = run
+    return bool(run)
 
 
 def stop(call: Call) -> None:

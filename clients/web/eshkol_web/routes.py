@@ -48,6 +48,7 @@ _CALLS: dict[str, Callable[..., object]] = {
     "reader/plan": reader.plan,
     "reader/start": reader.start,
     "reader/stop": reader.stop,
+    "reader/follow": reader.follow,
     "reader/last": reader.last_choice,
     "reader/models": reader.list_models,
     "reader/try": reader.try_model,

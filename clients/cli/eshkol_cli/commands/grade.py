@@ -144,7 +144,7 @@ def _work(
     reader = Reader(session)
     if again or not asks:
         reader.start()
-        reader.finish()
+        reader.finish(follows=not again)
     if again:
         reader.start(again=True)
         reader.finish()

@@ -166,6 +166,7 @@ class QuestionWork(Scope):
     grader: GraderUsed = GraderUsed()  # of the latest release
     reader: ReaderUsed | None = None
     opinions: dict[str, dict[str, Opinion]] = {}  # by `text_key`, and then by guide and model
+    read_again: list[str] = []  # the guides and models that have had their second reading
     cells: dict[str, dict[str, Cells]] = {}  # and then by file name
     roster: list[str] = []  # every answer, as the question was last opened
     inherited: bool = False  # it has taken over an earlier class's settings and feedback

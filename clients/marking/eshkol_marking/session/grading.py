@@ -14,7 +14,7 @@ from eshkol_marking.session.session import Session
 from eshkol_marking.wording import Notice
 
 # What a grading does not depend on.
-_ASIDE = {"spot_check", "upheld", "asked", "cells", "roster", "told"}
+_ASIDE = {"spot_check", "upheld", "asked", "cells", "roster", "told", "read_again"}
 
 
 @dataclass(frozen=True)

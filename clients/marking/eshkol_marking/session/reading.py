@@ -15,7 +15,7 @@ from eshkol_common.limits import MAX_TEXT_CHARACTERS
 from eshkol_marking.files.formats.encoding import decode
 from eshkol_marking.files.records import FileError
 from eshkol_marking.record.scopes import ReaderUsed, key_in
-from eshkol_marking.session import sending
+from eshkol_marking.session import second_reading, sending
 from eshkol_marking.session.acting import typed
 from eshkol_marking.session.grading import grade
 from eshkol_marking.session.question import OpenQuestion
@@ -69,40 +69,46 @@ def stored(question: OpenQuestion) -> int:
     return sum(key in work.opinions.get(key_in(answer), ()) for answer in question.references)
 
 
-def plan(
-    questions: Sequence[OpenQuestion], again: bool = False, own: Client | None = None
-) -> Notice | None:
-    """Where the answers would go, and how many calls that takes. It sends nothing there."""
-    if not questions or not (own or questions[0].connection.has_reader):
-        return None
-    reading = ReaderRun(questions, again, own)
-    return reading.plan if reading.total else None
-
-
 class ReaderRun:
     """Reads in the background, so that marking can go on.
 
-    `again` reads the doubtful answers once more, with her marks shown as examples.
+    `again` reads the least sure answers once more, with her marks shown as examples.
     """
 
     def __init__(
         self, questions: Sequence[OpenQuestion], again: bool = False, own: Client | None = None
     ) -> None:
-        self._reader, self.again, self._own = _reader(questions[0], own), again, own
-        self.wanted = [(q, _wanted(q, self._reader, again)) for q in questions if q.work().levels()]
+        self._reader, self.again, self.own = _reader(questions[0], own), again, own
+        keys = {q: self.key(q) for q in questions if q.work().levels()}
+        self.wanted = [(q, _wanted(q, key, again)) for q, key in keys.items()]
         self.total, self.done = sum(len(indexes) for _, indexes in self.wanted), 0
+        # The questions that a second reading may follow for, each with the key of its guide.
+        self.later = {q.name: k for q, k in keys.items() if not (again or k in q.work().read_again)}
         self.usage = Usage()
         self.failures: Counter[str] = Counter()  # by code; such an answer has no opinion
         self.error: EshkolError | None = None  # what ended the reading
-        reader = self._reader
-        self.plan = Notice(
-            "will_read", count=self.total, endpoint=reader.endpoint, model=reader.model
-        )
-        used = {one.model for q in questions if (one := q.work().reader) and stored(q)}
-        if others := sorted(used - {reader.model}):
-            self.plan = Notice("will_replace", plan=self.plan, models=others)
         self._stopped = threading.Event()
         self._thread = threading.Thread(target=self._run, daemon=True)
+
+    @property
+    def plan(self) -> Notice | None:
+        """Where the answers would go, and how many calls that takes, if it takes any."""
+        reader, questions = self._reader, [question for question, _ in self.wanted]
+        where = {"endpoint": reader.endpoint, "model": reader.model}
+        told = []
+        if self.total:
+            told.append(Notice("will_read", count=self.total, **where))
+            told += [Notice("will_show_marks")] if self.again else []
+        if later := sum(allowance(q) for q in questions if q.name in self.later):
+            told.append(Notice("may_read_again", count=later, **where))
+        used = {one.model for q in questions if (one := q.work().reader) and stored(q)}
+        if told and (others := sorted(used - {reader.model})):
+            told.append(Notice("will_replace", models=others))
+        return Notice("reading_plan", parts=told) if told else None
+
+    def key(self, question: OpenQuestion) -> str:
+        """What its opinions are stored under, with the guide as it is now."""
+        return self._reader.key(sending.guide(question, question.work()))
 
     @property
     def running(self) -> bool:
@@ -139,7 +145,7 @@ class ReaderRun:
         usage = self.usage
         told = [
             Notice(
-                "have_read",
+                "have_read_again" if self.again else "have_read",
                 count=self.done - self.failed,
                 sent=usage.input_tokens,
                 returned=usage.output_tokens,
@@ -158,8 +164,11 @@ class ReaderRun:
                 key = self._reader.key(sending.guide(question, saved.of(question.name)))
                 self._save(question, key, Readings())
                 if indexes and not self._stopped.is_set():
+                    if self.again:  # first, so that not even a crash has it paid for twice
+                        with question.note("did_read") as work:
+                            work.read_again = sorted({*work.read_again, key})
                     keep = partial(self._save, question, key)
-                    sending.send(question, saved, self._own).read(
+                    sending.send(question, saved, self.own).read(
                         indexes, show_marks=self.again, on_read=keep
                     )
         except EshkolError as error:
@@ -176,7 +185,7 @@ class ReaderRun:
         self.done += len(new.opinions) + len(new.failures)
         self.failures.update(new.failures.values())
         self.usage += new.usage
-        is_current = key == self._reader.key(sending.guide(question, question.work()))
+        is_current = key == self.key(question)
         return is_current and not self._stopped.is_set()
 
 
@@ -186,19 +195,25 @@ def _reader(question: OpenQuestion, own: Client | None) -> Reader:
     return (own or question.connection.client).reader()
 
 
-def _wanted(question: OpenQuestion, reader: Reader, again: bool) -> list[int]:
-    """One of each wording."""
-    work = question.work()
-    guide = reader.key(sending.guide(question, work))
-    stored = {text for text, known in work.opinions.items() if guide in known}
+def _unsupplied(question: OpenQuestion) -> list[int]:
+    """One of each wording, less those whose opinions came in the file."""
     rows = question.rows
     firsts = [i for i, key in enumerate(question.keys) if key and question.equals(i)[0] == i]
-    unsupplied = [i for i in firsts if rows[i].opinion is None and not rows[i].item_opinions]
+    return [i for i in firsts if rows[i].opinion is None and not rows[i].item_opinions]
+
+
+def allowance(question: OpenQuestion) -> int:
+    """The most answers that a second reading takes."""
+    return second_reading.allowance([question.keys[index] for index in _unsupplied(question)])
+
+
+def _wanted(question: OpenQuestion, key: str, again: bool) -> list[int]:
+    work, unsupplied = question.work(), _unsupplied(question)
     if not again:
-        return [i for i in unsupplied if key_in(question.references[i]) not in stored]
-    if not (marks := question.marks(work)) or not (grading := grade(question)):
+        known = {text for text, given in work.opinions.items() if key in given}
+        return [i for i in unsupplied if key_in(question.references[i]) not in known]
+    if not question.marks(work) or not (grading := grade(question)) or not grading.grades.queue:
         return []
-    doubtful = {question.keys[i] for i, a in enumerate(grading.grades.answers) if a.needs_review}
-    # The marked ones too, or the grader could not tell how good the new opinions are.
-    wanted = doubtful | {question.keys[index] for index in marks} if doubtful else set()
-    return [index for index in unsupplied if question.keys[index] in wanted]
+    readable = {question.keys[index] for index in unsupplied}
+    chosen = second_reading.chosen(grading.grades, question.keys)
+    return [index for index in chosen if question.keys[index] in readable][: allowance(question)]

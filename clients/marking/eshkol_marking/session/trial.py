@@ -8,15 +8,17 @@ import time
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from statistics import fmean
 
 from eshkol import Client
 from eshkol.opinions import Opinion
 from eshkol_marking.session import sending, spot
 from eshkol_marking.session.question import OpenQuestion
-from eshkol_marking.session.reading import ReaderRun
+from eshkol_marking.session.reading import ReaderRun, allowance
 from eshkol_marking.wording import Notice
 
 _ANSWERS = 3
+_EXAMPLES = 30  # the most marked answers that a second reading shows
 _INSTRUCTION_BYTES = 2000  # about what each call holds, beside her material and the answer
 
 _Answer = tuple[OpenQuestion, int]
@@ -44,13 +46,14 @@ def try_reader(questions: Sequence[OpenQuestion], own: Client) -> Trial:
     if failures:
         causes = [Notice(f"unread_{code}", count=count) for code, count in failures.items()]
         trial.notices.append(Notice("trial_failed", count=failures.total(), causes=causes))
-    if costs:
+    if costs and (plan := run.plan):
         # The first also pays for loading the model, and for checking its context.
         spent, seconds, size = map(sum, zip(*(costs[1:] or costs), strict=True))
-        times = sum(map(_size, answers)) / size
+        later = sum(_second_size(q) for q, _ in run.wanted if q.name in run.later)
+        times = (sum(map(_size, answers)) + later) / size
         minutes, in_all = math.ceil(seconds * times / 60), int(float(f"{spent * times:.2g}"))
         cost = Notice("will_take" if spent else "will_last", tokens=in_all, minutes=minutes)
-        trial.notices += [run.plan, cost]
+        trial.notices += [plan, cost]
     return trial
 
 
@@ -65,6 +68,12 @@ def _sample(answers: Sequence[_Answer]) -> list[_Answer]:
     pool.sort(key=_size, reverse=True)
     places = {len(pool) * turn // _ANSWERS for turn in range(_ANSWERS)}
     return [pool[place] for place in sorted(places) if pool]
+
+
+def _second_size(question: OpenQuestion) -> float:
+    sizes = [len(row.answer.encode()) for row in question.rows]
+    shared = _size((question, 0)) - sizes[0]
+    return allowance(question) * (shared + fmean(sizes) * (1 + min(_EXAMPLES, len(sizes) // 2)))
 
 
 def _size(answer: _Answer) -> int:

@@ -9,7 +9,7 @@ import { keyOf } from "./keys.js";
 import { complain, hush } from "./messages.js";
 import { link, prompt, questionName } from "./parts.js";
 import { Question } from "./question.js";
-import { readerProgress } from "./reader.js";
+import { followMarks, readerProgress } from "./reader.js";
 import { makeQuestionsWith, questionOf, refresh, state } from "./state.js";
 import { answersView } from "./views/answers.js";
 import { examView } from "./views/exam.js";
@@ -117,6 +117,7 @@ function update() {
     }),
   ]);
   follow(banner, [language(), state.reading], () => state.reading && readerProgress());
+  followMarks();
   clearTimeout(poll);
   if (state.isOpening) poll = setTimeout(catchUp, OPENING_POLL_MS);
   else if (state.reading?.isRunning) poll = setTimeout(catchUp, POLL_MS);

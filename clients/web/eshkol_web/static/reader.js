@@ -32,20 +32,34 @@ export async function read(question, again = false) {
   }
 }
 
+let followed;
+
+/** Her marks may have made a second reading due, which she agreed to with the first. */
+export function followMarks() {
+  const stamp = state.mayReadAgain && !state.reading?.isRunning && state.revision;
+  if (stamp === followed) return;
+  followed = stamp;
+  if (stamp === false) return;
+  call("reader/follow", { download: state.download })
+    .then((hasBegun) => hasBegun && refresh())
+    .catch(() => {}); // the view shows why grading failed
+}
+
 /** The bar that stands over every view while the reader runs, and its summary afterwards. */
 export function readerProgress() {
   const { done, total, outcome, isRunning, isStopped, again, error } = state.reading;
   const stop = () => call("reader/stop").then(refresh).catch(complain);
-  const words = t(isStopped ? "reader.stopping" : "reader.progress", { done, total });
+  const doing = isStopped ? "reader.stopping" : again ? "reader.progressAgain" : "reader.progress";
+  const words = t(doing, { done, total });
   const told = [error && said(error, "strong"), ...outcome.map((one) => said(one, "span"))];
   return h(
     "div.row.reader",
     { id: "reading", "data-running": String(isRunning) },
     isRunning && h("progress", { value: !isStopped && done, max: total, "aria-label": words }),
     h("div.grow", {}, isRunning ? words : told.map((one) => one && h("p", {}, one))),
-    !isRunning &&
+    !(isRunning || again) &&
       done < total &&
-      button(t("reader.rest"), () => read(null, again), "button", { id: "read-rest" }),
+      button(t("reader.rest"), () => read(null), "button", { id: "read-rest" }),
     !(isRunning && isStopped) &&
       button(t(isRunning ? "reader.stop" : "close"), stop, "button", { id: "stop-reading" }),
   );

@@ -34,6 +34,7 @@ def state(call: Call) -> Data:
         "hasEarlier": bool(session.setup.earlier),
         "hasReader": session.has_reader or classes.own_client is not None,
         "canSetReader": classes.opener.own_reader is not None,
+        "mayReadAgain": classes.consent.is_open,
         "reading": _reading(call),
         "read": [call.word(note) for note in (session.source.detected, *session.source.notes)],
         "notices": [
@@ -116,6 +117,8 @@ def _notices(session: Session) -> list[Notice]:
     found: dict[str, tuple[Notice, list[str]]] = {}
     for question in session.questions:
         for notice in question.notices:
+            if notice.code == "scale_guessed" and question.work().levels():
+                continue
             found.setdefault(str(notice), (notice, []))[1].append(question.name)
     is_alone = len(session.questions) == 1
     cuts = [note for note in session.source.notes if note.code == "moodle_cuts_answers"]

@@ -1,0 +1,51 @@
+"""What she has agreed may be read a second time, without her being asked again.
+
+It lasts while this Eshkol runs, and covers a question only under the guide and model of that time.
+"""
+
+from collections.abc import Sequence
+
+from eshkol_marking.session import second_reading
+from eshkol_marking.session.grading import grade
+from eshkol_marking.session.question import OpenQuestion
+from eshkol_marking.session.reading import ReaderRun
+
+
+class Consent:
+    def __init__(self) -> None:
+        self._keys: dict[str, str] = {}  # by the question's name
+        self._run: ReaderRun | None = None  # the latest
+
+    @property
+    def is_open(self) -> bool:
+        """A reading that she stopped, or that ended in an error, is followed by no other."""
+        run = self._run
+        return bool(self._keys and run and not (run.is_stopped or run.error))
+
+    def covers(self, run: ReaderRun) -> bool:
+        return self.is_open and run.later.items() <= self._keys.items()
+
+    def give(self, run: ReaderRun) -> None:
+        """She has seen this run's plan, and it starts."""
+        self._keys = (self._keys if self.is_open else {}) | run.later
+        self._run = run
+
+    def follow(self, questions: Sequence[OpenQuestion]) -> ReaderRun | None:
+        """Start the second reading of the questions whose time has come, if any has."""
+        if not (last := self._run) or last.running or not self.is_open:
+            return None
+        due = [
+            question
+            for question in questions
+            if self._keys.get(question.name) == (key := last.key(question))
+            and key not in question.work().read_again
+            and (grading := grade(question))
+            and second_reading.is_due(grading.grades)
+        ]
+        for question in due:
+            del self._keys[question.name]
+        if not due or not (run := ReaderRun(due, again=True, own=last.own)).total:
+            return None
+        self._run = run
+        run.start()
+        return run
