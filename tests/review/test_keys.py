@@ -19,6 +19,7 @@ def test_slips_of_the_hand_mark_nothing(start, visit, unmarked):
         page.keyboard.type("77\n")
         assert (current(page), review.marks()) == (first, {})
 
+        page.click("#tab-mark")  # the link now has the focus, but Enter is for the score
         press(page, "1", "0", "Enter", "Enter")
         page.locator(".scorer[data-ready=false]").wait_for(state="attached")
         page.keyboard.type("3\n")  # as the next answer appears

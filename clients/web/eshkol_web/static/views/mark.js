@@ -173,7 +173,9 @@ export function markView(scope) {
     press(key) {
       if (key === "g") toggle();
       else if (key === "s") skip();
-      else return control?.press(key);
+      else if (!control?.press(key)) return false;
+      // Or the Enter that follows would press that, and not save the score.
+      else if (document.activeElement.matches("a, button, summary")) rest();
       return true;
     },
   };
