@@ -8,6 +8,7 @@ from eshkol_marking.session import exam, feedback, gradebooks, marks, releases
 from eshkol_marking.session.exporting import write_output
 from eshkol_marking.session.grading import grade
 from eshkol_marking.wording import Refusal, word
+from marking.helpers import SCALE, book
 from samples import ROOT, read_csv, write_csv
 
 ROWS = [row | {"mark": ""} for row in read_csv(ROOT / "examples" / "exam.csv")]
@@ -59,3 +60,15 @@ def test_only_the_band_is_returned_until_she_asks_for_totals(open_file, tmp_path
     with pytest.raises(Refusal, match="is taken"):
         gradebooks.write(session, tmp_path / "totals.csv", "moodle", item=bands.title)
     assert gradebooks.write(session, tmp_path / "totals.csv", "moodle").title != bands.title
+
+
+@pytest.mark.parametrize("was_sides", [True, False])
+def test_a_release_settles_no_side_of_another_pass_mark(open_file, tmp_path, was_sides):
+    rows = [row | {"mark": row["reference"] * (row["id"] < "s13")} for row in ROWS]
+    session = open_file(write_csv(tmp_path / "in.csv", rows), scale=SCALE)
+    exam.configure(session, boundaries=[1], sides_only=was_sides)
+    assert len(book(session, release=True, include_unreviewed=True)) == len(book(session)) == 40
+    exam.configure(session, boundaries=[4], sides_only=True)
+    now = exam.standing(session)
+    settled = {student.id for student in now.students if exam.is_settled(now, student)}
+    assert (set(book(session, release=True)), len(settled) < 35) == (settled, True)

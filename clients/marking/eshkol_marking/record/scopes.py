@@ -120,6 +120,7 @@ class Told(Entry):
 
     score: float
     feedback: str = ""
+    boundaries: list[float] = []  # of a band
 
 
 class Column(Entry):

@@ -47,8 +47,14 @@ def held_back(now: exam.Standing, student: Student, include_unreviewed: bool = F
     reasons = {reason for answer in filter(None, answers) for reason in answer.review_reasons}
     is_held = all(a.released or a.source == "teacher" for a in filter(None, answers))
     is_reopened = student.key in now.rewritten or reasons & {"feedback", "unjudged"}
-    told = now.saved.exam.told.get(student.key, {})
-    if is_held and not is_reopened and (TOTALS in told or _destination(now) in told):
+    told = now.saved.exam.told.get(student.key, {}).get(_destination(now))
+    # A rough total was good for one band, and says nothing of any other.
+    if (
+        is_held
+        and not is_reopened
+        and told
+        and (told == _result(now, student) or not now.sides_only)
+    ):
         return ""  # she has released it as it stands
     passing = {"uncertain"} if now.sides_only else set()
     return "needs_review" if is_reopened or reasons - passing else "in_doubt"
@@ -73,8 +79,7 @@ def coming(
 def tell(draft: Draft, now: exam.Standing, students: Collection[Student], destination: str) -> None:
     """Note that a destination has these students' present results."""
     for student in students:
-        total = now.results.totals[student.key]
-        told = Told(score=(total.band or 0) if now.sides_only else total.score)
+        told = _result(now, student)
         draft.exam.told[student.key] = draft.exam.told.get(student.key, {}) | {destination: told}
     counted = {question.name: question for question, _ in now.graded}
     for name in now.names:
@@ -135,6 +140,7 @@ def sorted_out(changes: Sequence[Change]) -> tuple[int, list[tuple[Change, Told,
     A total is listed where no score explains it, as after a change of weight.
     """
     revised = [(c, c.before, c.after) for c in changes if c.before and c.after]
+    revised = [(c, was, now) for c, was, now in revised if c.question or was.score != now.score]
     explained = {c.student.key for c, was, now in revised if c.question and was.score != now.score}
     fresh = sum(change.question is None and not change.before for change in changes)
     return fresh, [one for one in revised if one[0].question or one[0].student.key not in explained]
@@ -167,6 +173,12 @@ def uphold(question: OpenQuestion, indexes: Sequence[int]) -> None:
 
 def _destination(now: exam.Standing) -> str:
     return BANDS if now.sides_only else TOTALS
+
+
+def _result(now: exam.Standing, student: Student) -> Told:
+    total = now.results.totals[student.key]
+    band = Told(score=total.band or 0, boundaries=now.boundaries)
+    return band if now.sides_only else Told(score=total.score)
 
 
 def _answers_of(work: QuestionWork, ids: Collection[str]) -> list[str]:
