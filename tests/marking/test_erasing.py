@@ -1,11 +1,13 @@
 import shutil
 
+import pytest
+
 from eshkol_marking.files.records import ReadOptions
 from eshkol_marking.session import erasing, feedback, groups, history, marks
 from eshkol_marking.session.exporting import write_output
 from eshkol_marking.session.grading import grade
 from in_process import run as run
-from marking.helpers import SCALE, book, scores_of
+from marking.helpers import SCALE, book, refused, scores_of
 from samples import ROOT, read_csv, write_csv
 
 
@@ -58,3 +60,39 @@ def test_the_command_asks_first_and_clears_the_backup_of_an_older_version(run, t
     for name in ("class.csv.eshkol.json", "class.csv.eshkol.json.v2.bak"):
         text = (tmp_path / name).read_text("utf-8")
         assert (":s02" in text, "Appeal heard" in text, ":s03" in text) == (False, False, True)
+
+
+def test_an_eshkol_that_still_has_the_student_saves_and_exports_nothing(open_file, small):
+    session = open_file(small, scale=SCALE)
+    marks.give(session.questions[0], 0, 2)
+    book(session, include_unreviewed=True)
+    other = open_file(small)
+    erasing.forget(other, erasing.find(other, "s5"))
+    with refused("opened_elsewhere"):
+        book(session, include_unreviewed=True)
+    with refused("opened_elsewhere"):
+        marks.give(session.questions[0], 5, 0)
+    assert ":s5" not in session.marks_file.read_text("utf-8")
+
+
+def test_a_group_that_was_only_ever_theirs_goes_too(open_file, small):
+    session = open_file(small, scale=SCALE)
+    [question] = session.questions
+    marks.give(question, 0, 2)
+    groups.edit(question, groups.keep(question, [5], name="Pupil F"), feedback="Pupil F, see me.")
+    groups.refuse(question, groups.keep(question, [5, 7], feedback="Shared."), [7])
+    erasing.forget(session, erasing.find(session, "s5"))
+    assert "Pupil F" not in session.marks_file.read_text("utf-8")
+    assert [group.feedback for group in groups.kept(open_file(small).questions[0])] == ["Shared."]
+
+
+@pytest.mark.parametrize("column", ["number", "seat"])
+def test_they_stay_erased_when_another_column_becomes_the_id(open_file, small, column):
+    rows = [r | {"number": 100 + n, "seat": f"s{9 - n}"} for n, r in enumerate(read_csv(small))]
+    session = open_file(write_csv(small, rows), scale=SCALE)
+    marks.give(session.questions[0], 0, 2)
+    erasing.forget(session, erasing.find(session, "s5"))
+    for options in (ReadOptions(id_column=column), ReadOptions(id_column=column), None):
+        [question] = open_file(small, options=options).questions
+        assert [row.identity["name"][-1] for row in question.rows] == list("ABCDEGHIJ")
+        assert list(question.marks()) == [0]

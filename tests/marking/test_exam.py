@@ -5,6 +5,7 @@ from itertools import pairwise
 
 import pytest
 
+from eshkol import Question
 from eshkol_marking.files.reader import read_class
 from eshkol_marking.session import (
     downloads,
@@ -20,7 +21,7 @@ from eshkol_marking.session import (
 from eshkol_marking.session.exporting import maximum, write_output
 from eshkol_marking.session.grading import grade
 from eshkol_marking.wording import Refusal
-from marking.helpers import book, coming, listed, revised
+from marking.helpers import SCALE, book, coming, listed, revised, scores_of
 from samples import ROOT, read_csv, write_csv
 
 ROWS = [row | {"mark": ""} for row in read_csv(ROOT / "examples" / "exam.csv")]
@@ -294,3 +295,36 @@ def test_an_output_finds_a_marks_file_kept_elsewhere_or_says_so(open_file, small
     assert [notice.code for notice in open_file(tmp_path / "out.csv").notices] == [
         "marks_file_missing"
     ]
+
+
+def test_a_scale_that_was_only_guessed_counts_in_the_maximum_that_she_sees(open_file, tmp_path):
+    session = open_file(write_csv(tmp_path / "in.csv", read_csv(ROOT / "examples" / "exam.csv")))
+    scheme.set_scale(session.questions[0], "0-2")
+    exam.configure(session, weights={session.questions[1].name: 2})
+    assert exam.out_of(session, exam.standing(session).students) == 8
+
+
+def test_only_the_question_that_changed_is_graded_again(open_file, tmp_path, monkeypatch):
+    rows = read_csv(ROOT / "examples" / "exam.csv")
+    session = open_file(write_csv(tmp_path / "in.csv", rows), scale=SCALE)
+    question, graded, original = session.questions[1], [], Question.grade
+
+    def counted(sent, **settings):
+        graded.append(sent)
+        return original(sent, **settings)
+
+    def regraded():
+        graded.clear()
+        exam.next_up(session)
+        return [q for q in session.questions if grade(q).sent in graded], len(graded)
+
+    before = scores_of(question)
+    exam.standing(session)
+    monkeypatch.setattr(Question, "grade", counted)
+    exam.configure(session, boundaries=[3])
+    write_output(session, tmp_path / "out.csv")
+    assert (len(graded), regraded()) == (0, ([], 0))
+    feedback.comment(question, 0, "Say why.")
+    assert (regraded(), scores_of(question)) == (([question], 1), before)
+    marks.give(question, 0, 1, alone=True)
+    assert regraded() == ([question], 1)

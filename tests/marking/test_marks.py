@@ -167,3 +167,30 @@ def test_a_mark_on_a_cut_answer_comes_back_to_her_with_the_whole(open_file, smal
     marks.give(question, 0, 1)
     assert feedback_of(question, 0) == "Private.\n\nShared."
     assert [(c.student.id, c.is_rewritten) for c in coming(session)] == [("s0", True)]
+
+
+@pytest.mark.parametrize("changed", [range(10), [0]])
+def test_the_work_follows_other_ids_into_a_sorted_file_with_a_late_answer(
+    open_file, small, changed
+):
+    rows = [r | {"number": "N" * (n in changed) + r["id"]} for n, r in enumerate(read_csv(small))]
+    before = open_file(write_csv(small, rows[:7]), scale=SCALE)
+    marks.give(before.questions[0], 0, 2)
+    marks.give(before.questions[0], 1, 0, alone=True, comment="Private.")
+    write_csv(small, rows[::-1])
+    [question] = open_file(small, options=ReadOptions(id_column="number")).questions
+    assert list(question.marks()) == [9, 8]
+    assert question.by_index(question.work().comments) == {8: "Private."}
+    with refused("opened_elsewhere"):  # or the mark would be kept under an id that has gone
+        marks.give(before.questions[0], 4, 1)
+
+
+@pytest.mark.parametrize("names", [["Ann Lee"], ["Dan Levi", "Dan Levi"]])
+def test_a_comment_never_passes_to_another_who_wrote_the_same(open_file, tmp_path, names):
+    path, own = tmp_path / "in.csv", {"name": "Dan Levi", "class": "7a", "answer": "Paris"}
+    [question] = open_file(write_csv(path, [own]), scale=SCALE).questions
+    marks.give(question, 0, 2, comment="Private.")
+    rows = [own | {"name": name, "class": c} for name, c in zip(names, ("7b", "7a"), strict=False)]
+    [question] = open_file(write_csv(path, rows)).questions
+    assert question.by_index(question.work().comments) == {}
+    assert "answers_gone" in [notice.code for notice in question.notices]

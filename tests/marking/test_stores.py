@@ -2,6 +2,7 @@ import os
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -120,3 +121,13 @@ def test_a_read_only_folder_is_not_blamed_on_excel(tmp_path, monkeypatch):
     monkeypatch.setattr("os.access", lambda *_: False)
     with refused("read_only"):
         write_atomically(tmp_path / "out.csv", b"")
+
+
+def test_another_computers_copy_is_noticed_though_it_is_no_shorter(open_file, small, tmp_path):
+    session = open_file(small, scale=SCALE)
+    marks.give(session.questions[0], 0, 2)
+    other = open_file(small, marks_file=Path(shutil.copy(session.marks_file, tmp_path / "theirs")))
+    marks.give(session.questions[0], 4, 1)
+    marks.give(other.questions[0], 5, 0)
+    other.marks_file.replace(session.marks_file)
+    assert [(n.code, n.fields["count"]) for n in open_file(small).notices] == [("marks_older", 1)]

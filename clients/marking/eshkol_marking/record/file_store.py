@@ -79,9 +79,9 @@ class FileStore:
     def missing_count(self) -> int:
         """How many actions this computer last saved here that the file does not have."""
         with suppress(OSError, ValueError):
-            first, saved = self._memo().read_text().split()
-            if self.read() and self._actions[0].id == first:
-                return max(int(saved) - len(self._actions), 0)
+            saved, ids = set(self._memo().read_text().split()), {a.id for a in self.read()}
+            if saved & ids:  # or else it is other work, under the same name
+                return len(saved - ids)
         return 0
 
     @contextmanager
@@ -130,7 +130,7 @@ class FileStore:
         self._stamp = _stamp(self.path)
         with suppress(OSError):  # it only serves a warning
             self._memo().parent.mkdir(parents=True, exist_ok=True)
-            self._memo().write_text(f"{actions[0].id} {len(actions)}")
+            self._memo().write_text(" ".join(action.id for action in actions))
 
     def _copy(self, kind: str, content: bytes) -> Path:
         names = (f"{self.path.name}.{kind}{f'.{n}' * (n > 1)}.bak" for n in count(1))

@@ -39,6 +39,7 @@ class Record:
         # Until there is something to keep that the input does not hold, the store stays empty.
         self._waiting: list[Action] = []
         self._lock, self._thread = threading.RLock(), threading.local()
+        self._is_outdated = False
 
     @property
     def is_kept(self) -> bool:
@@ -47,6 +48,12 @@ class Record:
 
     def read(self) -> Work:
         return getattr(self._thread, "work", None) or self._latest()
+
+    def check_rows(self) -> None:
+        """Refuse if a student was erased, or answers were renamed, since this was first read."""
+        self._latest()
+        if self._is_outdated:
+            raise Refusal("opened_elsewhere")
 
     @contextmanager
     def snapshot(self) -> Iterator[None]:
@@ -130,6 +137,8 @@ class Record:
         with self._lock:
             if not (new := self.store.read(self._stored)):
                 return self._work
+            if self._stored and any(a.code == ERASED or a.renames or a.question_was for a in new):
+                self._is_outdated = True
             if self._waiting or any(action.code == ERASED for action in new):
                 new, self._stored = self.store.read(), 0
                 # Another Eshkol has begun the work, perhaps on other questions than these.

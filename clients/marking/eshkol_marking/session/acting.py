@@ -49,6 +49,7 @@ class Acting(Generic[S]):
 
     @contextmanager
     def _changing(self, code: str, **about: Any) -> Iterator[S]:
+        self.record.check_rows()
         with self.record.act(code, question=self.scope, actor=self.actor, **about) as draft:
             yield cast(S, draft.scope(self.scope))
 

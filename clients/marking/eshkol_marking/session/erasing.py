@@ -10,9 +10,10 @@ from eshkol_marking.files.atomic import write_atomically
 from eshkol_marking.files.cells import digest, student_id
 from eshkol_marking.files.records import MARKS_FILE_SUFFIX
 from eshkol_marking.files.students import Student, students_of
-from eshkol_marking.record.actions import Action, mapped
+from eshkol_marking.record.actions import Action, Place, mapped
 from eshkol_marking.record.file_store import FileStore
-from eshkol_marking.record.scopes import id_in, key_in
+from eshkol_marking.record.scopes import KeptGroup, flat_text_key, id_in, key_in
+from eshkol_marking.record.work import Work
 from eshkol_marking.session import students
 from eshkol_marking.session.session import Session
 from eshkol_marking.wording import Notice
@@ -44,7 +45,10 @@ def forget(session: Session, student: Student) -> list[Notice]:
     saved, store = session.record.read(), session.record.store
     others = {key_in(a) for q in saved.questions.values() for a in q.roster if a not in answers}
     doomed = {student.key, *answers, *(set(map(key_in, answers)) - others)}
-    former = set(doomed)
+    lone = _lone_groups(saved, answers)
+    former = {*doomed, *(key for _, _, key in lone if key)}
+    for row in student.rows.values():  # as version 2 named them
+        former |= {f"{flat_text_key(row.answer)}:{name}" for name in (row.id, row.earlier_id)}
     for action in reversed(store.read()):
         former |= {old for old, new in action.renames.items() if new in former}
     former |= {student_id(id_in(answer)) for answer in former if id_in(answer)}
@@ -56,9 +60,9 @@ def forget(session: Session, student: Student) -> list[Notice]:
     keep = _all_but(doomed)
 
     def without(action: Action) -> Action:
-        return action.edited(
-            answers=mapped(action.answers, keep), changes=mapped(action.changes, keep)
-        )
+        changes = mapped([change for change in action.changes if change[:3] not in lone], keep)
+        fields = action.fields if changes else {}
+        return action.edited(answers=mapped(action.answers, keep), changes=changes, fields=fields)
 
     session.record.erase(without, session.actor)
     told = [Notice("forgotten", student=student.label(), path=str(session.marks_file))]
@@ -70,6 +74,16 @@ def forget(session: Session, student: Student) -> list[Notice]:
 def _all_but(doomed: Collection[str]) -> Callable[[str], str | None]:
     # Version 2 also had keys such as "marks/ANSWER".
     return lambda text: None if text in doomed or text.partition("/")[2] in doomed else text
+
+
+def _lone_groups(saved: Work, answers: set[str]) -> set[Place]:
+    """Kept groups that never had another member, whose words are thus about this student."""
+    members: dict[Place, set[str]] = {}
+    for action in saved.actions:
+        for place, group in action.values.items():
+            if isinstance(group, KeptGroup):
+                members.setdefault(place, set()).update(group.members, group.proposed)
+    return {place for place, ever in members.items() if ever and ever <= answers}
 
 
 def _answers(session: Session, student: Student) -> set[str]:

@@ -1,6 +1,6 @@
 """The whole exam: its settings, each student's total, and its one queue."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from math import isfinite
@@ -165,7 +165,17 @@ def maxima(session: Session) -> dict[str, float | None]:
     return found
 
 
+def out_of(session: Session, students: Iterable[Student]) -> float:
+    """The most that one of them could earn: with random questions, nobody gets them all."""
+    found, weights = maxima(session), session.work().weights
+    for question in session.questions:
+        if found.get(question.name, 0) is None:
+            found[question.name] = weights.get(question.name, 1) * question.scale()[-1]
+    return max(round(sum(found.get(name) or 0 for name in s.rows), 5) for s in students)
+
+
 def standing(session: Session) -> Standing:
+    session.record.check_rows()
     saved = session.record.read()
     known = [now for now in session.standings if now.saved is saved]
     session.standings[:] = known = known or [_standing(session, saved)]

@@ -30,6 +30,7 @@ class Session(Acting[ExamWork]):
 
     def __init__(self, source: ClassFile, store: Store, setup: Setup) -> None:
         super().__init__(Record(store), None, setup.marker)
+        following.follow_forgotten(self.record, source)
         self.source, self.setup = without_forgotten(source, self.work()), setup
         self.questions: list[OpenQuestion] = []
         self.standings: list[Any] = []  # the latest, which `exam` keeps

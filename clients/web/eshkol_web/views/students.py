@@ -14,12 +14,11 @@ from eshkol_web.call import Call, Data, opaque
 
 def everyone(call: Call) -> Data:
     session, now = call.session, exam.standing(call.session)
-    maxima = exam.maxima(session)
     return {
         "left": exam.left(session),
         "risk": call.word(exam.risk(now)),
         "questions": [{"key": opaque(q.name), "left": exam.left_in(now, q)} for q, _ in now.graded],
-        "maximum": max(sum(maxima.get(name) or 0 for name in s.rows) for s in now.students),
+        "maximum": exam.out_of(session, now.students),
         "students": [totalled(now, student) for student in now.students],
     }
 
