@@ -26,6 +26,11 @@ def write_guide(question: OpenQuestion) -> None:
     prompt = question.prompt or asking.ask("The question's wording (Enter for none): ")
     if guide := question.work().guide:
         say(guide, "dim")
+    if count := reading.stored(question):
+        say(
+            f"Another guide sets aside the reader's opinions ({count}), so scores may move.",
+            "yellow",
+        )
     say("Type or paste how you mark this question, and end with a line that has only a full stop.")
     if lines := list(iter(lambda: out.input().rstrip(), ".")):
         reading.set_guide(question, "\n".join(lines), prompt)
