@@ -74,7 +74,8 @@ def follow(record: Record, questions: Mapping[str, Sequence[Row]], actor: str) -
 
 def follow_forgotten(record: Record, source: ClassFile) -> None:
     """An erased student stays so when another column becomes the id."""
-    saved, former = record.read(), {}
+    saved = record.read()
+    former: dict[tuple[str, str], str] = {}
     for name, rows in source.questions().items() if saved.exam.forgotten else ():
         olds = _under_other_ids(saved.of(name).roster, rows)
         former |= {(name, row.id): id_in(old) for row, old in zip(rows, olds, strict=False)}
