@@ -70,5 +70,6 @@ def test_a_release_settles_no_side_of_another_pass_mark(open_file, tmp_path, was
     assert len(book(session, release=True, include_unreviewed=True)) == len(book(session)) == 40
     exam.configure(session, boundaries=[4], sides_only=True)
     now = exam.standing(session)
+    assert gradebooks.title(session, now).endswith("band at 4")
     settled = {student.id for student in now.students if exam.is_settled(now, student)}
     assert (set(book(session, release=True)), len(settled) < 35) == (settled, True)

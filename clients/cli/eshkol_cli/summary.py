@@ -103,7 +103,7 @@ def show_totals(session: Session) -> None:
                 t.student.name or t.student.id,
                 f"{'about ' * (now.sides_only and t.low != t.high)}{t.score:g}",
                 f"{t.low:g} to {t.high:g}" * (t.low != t.high),
-                _band(t.score or 0, boundaries)
+                _band(now.results.totals[t.student.key].band, boundaries)
                 if exam.is_settled(now, t.student)
                 else _HELD.get(t.held, "released, in doubt"),
             ]
@@ -115,9 +115,9 @@ def show_totals(session: Session) -> None:
         say(f"{sum((t.score or 0) >= boundary for t in totals)} have {boundary:g} or more.")
 
 
-def _band(total: float, boundaries: Sequence[float]) -> str:
-    if met := [boundary for boundary in boundaries if total >= boundary]:
-        return f"{met[-1]:g} or more"
+def _band(band: int | None, boundaries: Sequence[float]) -> str:
+    if band:
+        return f"{boundaries[band - 1]:g} or more"
     return f"below {boundaries[0]:g}" if boundaries else "settled"
 
 
@@ -130,7 +130,8 @@ def show_release(session: Session) -> None:
         what = f"{was.score:g} to {now.score:g}" if was.score != now.score else "the feedback"
         if change.is_rewritten:
             what = f"a new answer, {was.score:g} to {now.score:g}"
-        where = f"Question {shorten(change.question, 40)}" if change.question else "Total"
+        whole = "Band" if now.boundaries else "Total"
+        where = f"Question {shorten(change.question, 40)}" if change.question else whole
         say(f"  {where}, {change.student.name or change.student.id}: {what}")
 
 

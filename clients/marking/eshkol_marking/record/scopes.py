@@ -128,7 +128,7 @@ class Column(Entry):
 
     lms: str = ""
     out_of: float
-    sides_only: bool = False
+    bands: list[float] = []  # their boundaries, if it holds bands and not totals
     questions: list[str] = []
     is_named: bool = False  # she chose its title
     number: int = 0  # the latest to be written has the highest

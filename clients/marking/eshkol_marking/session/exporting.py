@@ -73,13 +73,11 @@ def totals(now: exam.Standing, include_unreviewed: bool = False) -> list[Total]:
 
 
 def maximum(session: Session) -> float:
-    """The most that one student could earn: with random questions, nobody gets them all."""
-    maxima = exam.maxima(session)
-    for name, most in maxima.items():
+    """For what goes to students, so it refuses a scale that was only guessed."""
+    for name, most in exam.maxima(session).items():
         if most is None:
             raise Refusal("scale_needed", question=name)
-    students = students_of(session.source)
-    return max(round(sum(maxima.get(name) or 0 for name in s.rows), 5) for s in students)
+    return exam.out_of(session, students_of(session.source))
 
 
 def unscored(session: Session, question: OpenQuestion, output: Path) -> list[Outcome]:

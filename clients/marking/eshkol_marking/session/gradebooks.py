@@ -92,8 +92,8 @@ def title(session: Session, now: exam.Standing, language: str = "en") -> str:
     most, columns = _out_of(session, now), now.saved.exam.columns
     for name in sorted(columns, key=lambda name: -columns[name].number):
         known = columns[name]
-        is_ours = known.sides_only == now.sides_only and set(known.questions) <= set(now.names)
-        if is_ours and (known.is_named or known.out_of == most):
+        is_ours = bool(known.bands) == now.sides_only and set(known.questions) <= set(now.names)
+        if is_ours and (known.is_named or (known.out_of, known.bands) == (most, _bands(now))):
             return name
     name = default_title(session.source, exporting.maximum(session), language)
     boundaries = " ".join(f"{boundary:g}" for boundary in now.boundaries)
@@ -102,6 +102,10 @@ def title(session: Session, now: exam.Standing, language: str = "en") -> str:
         if now.sides_only
         else name
     )
+
+
+def _bands(now: exam.Standing) -> list[float]:
+    return now.boundaries if now.sides_only else []
 
 
 def _out_of(session: Session, now: exam.Standing) -> float:
@@ -113,12 +117,12 @@ def _column(
 ) -> tuple[str, Column]:
     name, columns = item or title(session, now, language), now.saved.exam.columns
     known = columns.get(name)
-    if known and known.sides_only != now.sides_only:
+    if known and bool(known.bands) != now.sides_only:
         raise Refusal("item_taken", item=name)
     return name, Column(
         lms=lms,
         out_of=_out_of(session, now),
-        sides_only=now.sides_only,
+        bands=_bands(now),
         questions=now.names,
         is_named=bool(item or (known and known.is_named)),
         number=max((column.number for column in columns.values()), default=0) + 1,

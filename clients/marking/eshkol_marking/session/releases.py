@@ -84,7 +84,8 @@ def tell(draft: Draft, now: exam.Standing, students: Collection[Student], destin
     counted = {question.name: question for question, _ in now.graded}
     for name in now.names:
         work, own = draft.of(name), [s for s in students if name in s.rows]
-        forget(work.told, destination, _answers_of(work, {s.rows[name].id for s in own}))
+        ids = {student.rows[name].id for student in own}
+        forget(work.told, destination, [answer for answer in work.told if id_in(answer) in ids])
         for student in own if name in counted else ():
             index = counted[name].index_of(student.rows[name])
             answer, graded = counted[name].references[index], now.answer(counted[name], student)
@@ -179,10 +180,6 @@ def _result(now: exam.Standing, student: Student) -> Told:
     total = now.results.totals[student.key]
     band = Told(score=total.band or 0, boundaries=now.boundaries)
     return band if now.sides_only else Told(score=total.score)
-
-
-def _answers_of(work: QuestionWork, ids: Collection[str]) -> list[str]:
-    return [answer for answer in work.told if id_in(answer) in ids]
 
 
 def _results(

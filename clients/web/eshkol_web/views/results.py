@@ -45,6 +45,7 @@ def _changes(changes: Sequence[releases.Change]) -> Data:
         {
             "student": named(change.student),
             "question": change.question and opaque(change.question),
+            "isBand": bool(after.boundaries),
             "before": before.score,
             "after": after.score,
             "isRewritten": change.is_rewritten,

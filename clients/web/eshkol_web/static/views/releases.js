@@ -38,9 +38,9 @@ export function doubted({ doubted: doubts }) {
 }
 
 function changes({ fresh, changed, time }) {
-  const row = ({ student, question, before, after, feedback, isRewritten }) => [
+  const row = ({ student, question, before, after, feedback, isRewritten, isBand }) => [
     studentLink(student),
-    question ? questionName(questionOf(question)) : t("total"),
+    question ? questionName(questionOf(question)) : t(isBand ? "band" : "total"),
     [
       isRewritten && h("p", {}, t("change.answer")),
       before !== after && h("p", {}, t("change.score", { before, after })),
