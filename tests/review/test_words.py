@@ -5,7 +5,9 @@ from importlib.resources import files
 from pathlib import Path
 
 from eshkol.v1 import results_pb2
+from eshkol_marking.files.attachments import missing
 from review.running import words
+from samples import write_csv
 
 ENGLISH, HEBREW = words("en"), words("he")
 SOURCES = "\n".join(
@@ -33,3 +35,10 @@ def test_everything_that_can_be_said_has_words():
     needed |= {f"reason.{name.removeprefix('REVIEW_REASON_').lower()}" for name in reasons}
     assert len(needed) > 100
     assert needed - set(ENGLISH) == set()
+
+
+def test_an_answer_that_the_download_lacks_is_said_so_in_hebrew(start, tmp_path):
+    rows = [{"id": "s1", "answer": "כי הציר נטוי"}, {"id": "s2", "answer": missing("s2")}]
+    with start(write_csv(tmp_path / "in.csv", rows)) as review:
+        found = review.call("answers", language="he", question=0)["answers"]
+    assert ["חסרה" in str(answer["text"]) for answer in found] == [False, True]

@@ -3,11 +3,14 @@
 from eshkol.opinions import Opinion
 from eshkol.results import GradedAnswer
 from eshkol_common.quotes import spans
+from eshkol_marking.files.attachments import is_missing
+from eshkol_marking.files.records import Row
 from eshkol_marking.reports.direction import shown
 from eshkol_marking.reports.overview import overview
 from eshkol_marking.session import alike, feedback, queue, reading
 from eshkol_marking.session.grading import grade
 from eshkol_marking.session.question import OpenQuestion
+from eshkol_marking.wording import Notice
 from eshkol_web.call import Call, Data, opaque
 
 
@@ -18,7 +21,7 @@ def answers(call: Call) -> Data:
         "answers": [
             {
                 "key": opaque(question.name, question.references[index]),
-                "text": shown(row.answer),
+                "text": text_of(call, row),
                 "twin": question.equals(index)[0] if question.keys[index] else -1,
                 "hasAttachment": bool(row.attachment),
             }
@@ -26,6 +29,10 @@ def answers(call: Call) -> Data:
         ],
         "examples": [{"text": shown(text), "score": score} for text, score in question.examples],
     }
+
+
+def text_of(call: Call, row: Row) -> object:
+    return call.word(Notice("answer_missing")) if is_missing(row.answer) else shown(row.answer)
 
 
 def grades(call: Call) -> Data | None:

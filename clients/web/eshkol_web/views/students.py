@@ -10,6 +10,7 @@ from eshkol_marking.session.grading import grade
 from eshkol_marking.session.question import OpenQuestion
 from eshkol_marking.wording import Notice
 from eshkol_web.call import Call, Data, opaque
+from eshkol_web.views.question import text_of
 
 
 def everyone(call: Call) -> Data:
@@ -50,7 +51,7 @@ def totalled(now: exam.Standing, student: Student) -> Data:
 
 def _answer(call: Call, now: exam.Standing, question: OpenQuestion, index: int) -> Data:
     row = question.rows[index]
-    found: Data = {"question": opaque(question.name), "index": index, "text": shown(row.answer)}
+    found: Data = {"question": opaque(question.name), "index": index, "text": text_of(call, row)}
     if exam.is_lms_counted(call.session, question):
         score = {"score": row.lms_points or 0, "source": "lms"}
         return found | {"found": score, "reason": call.word(Notice("because_lms")), "feedback": ""}
