@@ -54,6 +54,7 @@ class Support:
         rows, stems = _entries(marked.stems)
         self._marked = np.unique(self._at(levels[rows], stems))
         self._shortest = _SHORT * np.median(marked.lengths[levels > 0]) if levels.any() else 0
+        self._letters = set("".join(shared))
         total = counts.sum()
         self._repeated = np.interp((total - len(counts)) / (total + _BY_CHANCE), _COPIES, (0, 1))
 
@@ -74,7 +75,9 @@ class Support:
         reworded = traits[CENTRALITY] - traits[COVERAGE] > _NEARER
         found = rare > np.where((traits[LENGTH] > 0) & (levels == 0), _REWORDED, _STRANGE)
         found &= reworded | (levels > 0) | (rare > _FOREIGN)
-        found &= (levels > 0) | (wording.lengths >= self._shortest)
+        for row in np.flatnonzero(found & (levels == 0) & (wording.lengths < self._shortest)):
+            # Another script may say much in a few characters.
+            found[row] = not self._letters.issuperset(filter(str.isalpha, fold(wording.texts[row])))
         if self._repeated:
             new = share(~np.isin(self._at(levels[rows], numbers), self._marked))
             found |= new * (1 - confidence) * self._repeated > _RISK
