@@ -11,7 +11,7 @@ from scipy.special import ndtr
 from eshkol_clusterer.domain.exam import ExamAnswer
 from eshkol_clusterer.exams.totals import Standing
 
-_BOUND = 0.02  # of the maximum, for the expected shift of a quarter's totals
+_BOUND = 0.015  # of the maximum, for the expected shift of a quarter's totals
 _QUARTER = 0.25
 
 

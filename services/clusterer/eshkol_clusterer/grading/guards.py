@@ -34,7 +34,7 @@ class Reason(Enum):
 
 
 _SHORT = 3  # letters, at most, in the little words that join a sentence
-_REACH = 30  # words whose sense one negation can turn; in a longer answer it is a detail
+_REACH = 50  # words whose sense one negation can turn; in a longer answer it is a detail
 
 
 class Guards:

@@ -20,6 +20,7 @@ _REWORDED = 0.35  # less is enough for a full answer with no credit
 _NEARER = 0.7
 _FOREIGN = 0.9  # or unless it is all but wholly rare, as in another language
 _SHORT = 1 / 7  # of the usual length of a mark with credit: too little to deserve any
+_SENTENCES = 130  # characters; where credit takes a paragraph, so is a sentence or two less
 _FAR = -2.5  # a standard score; it judges answers that came as vectors alone
 # Where students mostly write the very same words, a few new ones are a sign already.
 _COPIES = (0.08, 0.18)  # the shares of copies in a class at which that begins, and holds fully
@@ -53,7 +54,8 @@ class Support:
         self._numbers = {name: number for number, name in enumerate(marked.stem_names)}
         rows, stems = _entries(marked.stems)
         self._marked = np.unique(self._at(levels[rows], stems))
-        self._shortest = _SHORT * np.median(marked.lengths[levels > 0]) if levels.any() else 0
+        usual = np.median(marked.lengths[levels > 0]) if levels.any() else 0
+        self._shortest = max(_SHORT * usual, usual - _SENTENCES)
         self._letters = set("".join(shared))
         total = counts.sum()
         self._repeated = np.interp((total - len(counts)) / (total + _BY_CHANCE), _COPIES, (0, 1))
