@@ -248,3 +248,11 @@ def test_a_mark_that_is_given_during_a_call_is_not_lost(embedder, clusterer):
             return await first, await exam.totals()
 
     assert [found[STUDENTS[0]].score for found in asyncio.run(totals())] == [0, 2]
+
+
+def test_nobody_fails_by_one_point_on_an_unread_answer_however_sure_the_model():
+    marked = [ExamAnswer(0, s, s, s, 1, None, True) for s in "abcde"]
+    unread = ExamAnswer(0, "f", "f", "f", 0, np.array([0.999, 0.001]), False)
+    question = ExamQuestion(np.array([0.0, 1.0]), 1, [*marked, unread], False)
+    _, queue, *_ = total_scores(Exam([question], {}, Aim(np.ones(1), None, False, True)), set(), 5)
+    assert queue.waiting == {"f"}

@@ -14,6 +14,7 @@ from eshkol_clusterer.arrays import Floats
 from eshkol_clusterer.domain.exam import Exam, ExamAnswer, ExamQuestion
 
 _MOST_CORRELATION = 0.6
+_OVERLOOKED = 0.02  # at least, the chance that an unread answer deserves more
 _LEAST_KNOWN = 0.5
 _FEW_STUDENTS = 10  # among so many, half of the correlation that is seen is believed
 
@@ -45,8 +46,20 @@ def informed(exam: Exam) -> Exam:
         odds = np.log(answer.chances + 1e-300) + (z**2 - (z - mean) ** 2 / variance) / 2
         return replace(answer, chances=softmax(odds))
 
-    questions = [replace(q, answers=list(map(tilted, q.answers))) for q in exam.questions]
+    questions = [
+        replace(q, answers=[_humbled(tilted(a), q.scale) for a in q.answers])
+        for q in exam.questions
+    ]
     return replace(exam, questions=questions)
+
+
+def _humbled(answer: ExamAnswer, scale: Floats) -> ExamAnswer:
+    """Whether a student fails turns on the model's smallest chances, which it understates."""
+    if answer.chances is None or answer.score is None:
+        return answer
+    higher = scale > answer.score
+    chances = np.maximum(answer.chances, higher * _OVERLOOKED / max(higher.sum(), 1))
+    return replace(answer, chances=chances / chances.sum())
 
 
 def _expected(answer: ExamAnswer, scale: Floats, values: Floats) -> float:
