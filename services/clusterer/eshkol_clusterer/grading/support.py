@@ -77,7 +77,8 @@ class Support:
         reworded = traits[CENTRALITY] - traits[COVERAGE] > _NEARER
         found = rare > np.where((traits[LENGTH] > 0) & (levels == 0), _REWORDED, _STRANGE)
         found &= reworded | (levels > 0) | (rare > _FOREIGN)
-        for row in np.flatnonzero(found & (levels == 0) & (wording.lengths < self._shortest)):
+        is_scrap = (levels == 0) & (wording.lengths < self._shortest)
+        for row in np.flatnonzero(found & is_scrap).tolist():
             # Another script may say much in a few characters.
             found[row] = not self._letters.issuperset(filter(str.isalpha, fold(wording.texts[row])))
         if self._repeated:
