@@ -80,7 +80,7 @@ class Support:
         is_scrap = (levels == 0) & (wording.lengths < self._shortest)
         for row in np.flatnonzero(found & is_scrap).tolist():
             # Another script may say much in a few characters.
-            found[row] = not self._letters.issuperset(filter(str.isalpha, fold(wording.texts[row])))
+            found[row] = any(map(str.isalpha, set(fold(wording.texts[row])) - self._letters))
         if self._repeated:
             new = share(~np.isin(self._at(levels[rows], numbers), self._marked))
             found |= new * (1 - confidence) * self._repeated > _RISK
