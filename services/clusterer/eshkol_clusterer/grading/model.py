@@ -39,9 +39,7 @@ _SLIP = 0.02  # no one mark, which may be a slip, decides what the reader is wor
 class Output:
     """One thing that is predicted: the score, or one rubric item."""
 
-    processes: list[
-        Process
-    ]  # on the texts alone; then, given opinions, one for each kind of reader
+    processes: list[Process]  # on the texts alone; then, given opinions, one per kind of reader
     values: Floats  # of its levels
     weights: Floats  # each process's share in an answer that has an opinion
 
