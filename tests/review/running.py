@@ -32,7 +32,7 @@ BROWSER_FLAGS = [
 
 def words(language):
     folders = (files(name) / "static/words" for name in ("eshkol_marking.reports", "eshkol_web"))
-    lists = (json.loads((folder / f"{language}.json").read_text("utf-8")) for folder in folders)
+    lists = (json.loads(p.read_bytes()) for f in folders for p in f.rglob(f"{language}.json"))
     return {key: entry for found in lists for key, entry in found.items()}
 
 

@@ -1,6 +1,7 @@
 // The interface's language. What the reports say too is worded in their folder.
 
 const LANGUAGES = ["en", "he"];
+const FOLDERS = ["report/words", "words", "words/results", "words/team", "words/courses", "words/lms"];
 const numbers = new Intl.NumberFormat("en", { maximumFractionDigits: 3 });
 const percents = new Intl.NumberFormat("en", { style: "percent" });
 let words = {};
@@ -12,7 +13,8 @@ export async function setLanguage(chosen) {
   const wishes = [localStorage.getItem("language"), ...navigator.languages, "en"];
   const code = wishes.map((wish) => wish?.slice(0, 2)).find((wish) => LANGUAGES.includes(wish));
   const load = async (path) => (await fetch(new URL(path, import.meta.url))).json();
-  words = { ...(await load(`report/words/${code}.json`)), ...(await load(`words/${code}.json`)) };
+  const lists = await Promise.all(FOLDERS.map((folder) => load(`${folder}/${code}.json`)));
+  words = Object.assign({}, ...lists);
   Object.assign(document.documentElement, { lang: code, dir: code === "he" ? "rtl" : "ltr" });
 }
 
