@@ -104,6 +104,22 @@ class GraderUsed(Entry):
     model: Model | None = None
 
 
+class Reason(Entry):
+    """Why a score was what it was when released, on the scale of that time."""
+
+    release: int
+    score: float
+    top: float
+    marker: str = ""
+    confidence: float = 1
+    opinion: float | None = None  # the reader's
+    # The nearest marked answers with this score and with more: each one's `text_key`, its mark,
+    # and the rubric items that it meets and this one misses.
+    cited: list[tuple[str, float, list[str]]] = []
+    same_count: int = 0  # how many there were to choose from
+    more_count: int = 0
+
+
 class Held(Entry):
     """A released score, on the present scale, which the grader may no longer move."""
 
@@ -113,6 +129,7 @@ class Held(Entry):
     judged: list[str] | None = None
     review_reasons: list[str] = []
     is_rough: bool = False  # it only had to settle a side
+    reason: Reason | None = None  # an older file kept none
 
 
 class Told(Entry):

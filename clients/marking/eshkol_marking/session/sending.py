@@ -35,7 +35,7 @@ def send(
     _feedback(question, sent, work, scale[0])
     held = {
         index: results.Released(
-            **result.model_dump(exclude={"is_rough"}),
+            **result.model_dump(exclude={"is_rough", "reason"}),
             text_hash=text_hash(question.rows[index].answer),
         )
         for index, result in question.by_index(work.held).items()
