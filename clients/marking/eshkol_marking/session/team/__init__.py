@@ -1,0 +1,1 @@
+"""Several people marking one exam. docs/team.md describes it."""
