@@ -5,6 +5,7 @@ from pathlib import Path
 
 from eshkol_marking.files.cells import shorten
 from eshkol_marking.files.detection import find_table
+from eshkol_marking.files.personal import column_of
 from eshkol_marking.files.reader import read_class
 from eshkol_marking.files.records import ClassFile, FileError, ReadOptions
 
@@ -46,4 +47,8 @@ def preview(path: Path, options: ReadOptions = ReadOptions()) -> Preview:  # noq
         samples = list(filter(None, cells))[:_SAMPLES]
         if header or samples:
             columns.append(Column(at + 1, header, roles.get(at + 1, ""), samples))
+    for question, rows in source.questions().items() if source else ():
+        if source and (number := column_of(question)) in source.unclear:
+            samples = [shorten(row.answer, _SAMPLE_CHARACTERS) for row in rows[:_SAMPLES]]
+            columns.append(Column(number, source.unclear[number].header, "answer", samples))
     return Preview(columns, source, error)

@@ -8,12 +8,13 @@ from eshkol_marking.files import limits
 from eshkol_marking.files.attachments import is_missing, shows_attachment
 from eshkol_marking.files.detection import find_table
 from eshkol_marking.files.identity import IdentityColumns
-from eshkol_marking.files.layouts import chosen, who
+from eshkol_marking.files.layouts import chosen
 from eshkol_marking.files.layouts.base import Layout, Parsed
 from eshkol_marking.files.layouts.output import OUTPUT
 from eshkol_marking.files.layouts.plain import PLAIN, is_foreign, read_plain
 from eshkol_marking.files.layouts.unknown import read_warily
 from eshkol_marking.files.opinions import with_opinions
+from eshkol_marking.files.personal import personal
 from eshkol_marking.files.records import ClassFile, FileError, ReadOptions
 from eshkol_marking.files.selection import choose_questions
 from eshkol_marking.files.table import Table, titles
@@ -49,8 +50,9 @@ def _read(path: Path, options: ReadOptions) -> ClassFile:
 
     rows, grid = parsed.rows, table.grid
     asked = list(dict.fromkeys(row.question for row in rows))
-    personal = _personal(parsed) if parsed.is_output and not options.questions else {}
-    kept = choose_questions(options.questions, asked, parsed.prompts) or set(asked) - set(personal)
+    doubted = personal(parsed, options)
+    kept = choose_questions(options.questions, asked, parsed.prompts)
+    kept = kept or set(asked) - set(doubted.dropped)
     rows = [
         replace(row, attachment=True) if shows_attachment(row.answer) else row
         for row in rows
@@ -61,8 +63,8 @@ def _read(path: Path, options: ReadOptions) -> ClassFile:
     top = [Notice("header_row", number=table.header_row)] if table.header_row else []
     detected = [Notice(layout.name), *grid.description, *top, *parsed.remarks]
     notes = [*grid.notes, *parsed.notes, *_warnings(table, parsed)]
-    if personal:
-        notes.append(Notice("personal_questions", columns=list(personal.values())))
+    if doubted.dropped:
+        notes.append(Notice("personal_questions", columns=list(doubted.dropped.values())))
     missing = sum(is_missing(row.answer) for row in rows)
     if attached := sum(row.attachment for row in rows) - missing:
         notes.append(Notice("attachments_found", count=attached))
@@ -70,6 +72,7 @@ def _read(path: Path, options: ReadOptions) -> ClassFile:
         notes.append(Notice("answers_missing", count=missing))
     is_chosen = options.roles or options.questions or options.answer_column
     unclear = {at + 1: found for at, found in parsed.unclear.items() if not is_chosen}
+    unclear |= doubted.unclear
     notes += [found.notice() for found in unclear.values()]
     return ClassFile(
         path,
@@ -81,25 +84,13 @@ def _read(path: Path, options: ReadOptions) -> ClassFile:
         detail_columns=parsed.detail_columns,
         lms_points={name: found for name, found in parsed.lms_points.items() if name in kept},
         sheet=grid.sheet,
-        roles={column + 1: role for column, role in sorted(parsed.roles.items())},
+        roles={column + 1: role for column, role in sorted(parsed.roles.items())} | doubted.roles,
         unfinished=parsed.unfinished,
         is_unsure=parsed.is_unsure or bool(unclear),
         dates=parsed.dates,
         unclear=unclear,
+        cleared=doubted.cleared,
     )
-
-
-def _personal(parsed: Parsed) -> dict[str, str]:
-    """The questions, with their wording, that an output holds though they ask for an identity."""
-    answers: dict[str, list[str]] = {}
-    for row in parsed.rows:
-        answers.setdefault(row.question, []).append(row.answer)
-    found = {}
-    for question, cells in answers.items():
-        title = parsed.prompts.get(question, question)
-        if (guess := who.guess(title, cells, has_name=True)) and guess.is_sure:
-            found[question] = title
-    return found if len(found) < len(answers) else {}
 
 
 def _read_table(table: Table, layout: Layout | None, options: ReadOptions) -> tuple[Layout, Parsed]:

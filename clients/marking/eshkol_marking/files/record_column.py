@@ -22,6 +22,7 @@ POINTS = "#points"  # the LMS's, on this answer
 OUT_OF = "#out of"  # and on its question
 AUTOMATIC = "#automatic"
 PROMPT = "#prompt"
+CLEARED = "#real question"  # though its answers look like names or ids
 DETAILS = "#details"
 
 _SAFE_INTEGER = re.compile(r"0|[1-9][0-9]{0,10}")

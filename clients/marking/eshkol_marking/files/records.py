@@ -1,7 +1,7 @@
 """What a file of answers holds, whatever its layout, and what is written back."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -117,6 +117,7 @@ class ClassFile:
     is_unsure: bool = False  # she should look over the columns before marking
     dates: Sequence[str] = ()  # of the attempts, as the export spells them
     unclear: Mapping[int, Unclear] = field(default_factory=dict)  # by column, from 1
+    cleared: Collection[str] = ()  # questions that look like those, but that she said are real
 
     def check_clear(self) -> None:
         """To be called before its answers leave this computer."""

@@ -17,6 +17,7 @@ class Parsed:
     unfinished: list[dict[str, str]] = field(default_factory=list)
     is_unsure: bool = False
     unclear: dict[int, Unclear] = field(default_factory=dict)
+    cleared: set[str] = field(default_factory=set)
     dates: list[str] = field(default_factory=list)
     remarks: list[Notice] = field(default_factory=list)  # for the line that says what was detected
     is_output: bool = False

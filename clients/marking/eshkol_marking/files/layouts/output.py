@@ -90,6 +90,8 @@ def _read(table: Table, options: ReadOptions) -> Parsed:
         if record_column.OUT_OF in record:
             maximum = parse_number(record[record_column.OUT_OF])
             parsed.lms_points[row.question] = LmsPoints(maximum, record_column.AUTOMATIC in record)
+        if record_column.CLEARED in record:
+            parsed.cleared.add(row.question)
         if record_column.DETAILS in record:
             parsed.detail_columns = tuple(record[record_column.DETAILS].split("\n"))
     return parsed
