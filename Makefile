@@ -6,7 +6,8 @@ PROTOS := $(wildcard protos/eshkol/v1/*.proto)
 STUB_DIR ?= clients/python
 BASELINE := protos/baseline.binpb
 
-.PHONY: demo test test-system test-install lint lint-scripts stubs check-stubs check-protos baseline tools
+.PHONY: demo test test-system test-install lint lint-scripts stubs check-stubs check-protos baseline tools \
+	moodle-plugin
 
 demo: .venv/installed
 	mkdir -p out
@@ -55,6 +56,10 @@ check-protos: $(BUF)
 # Records the API as it stands, which later changes must then not break.
 baseline: $(BUF)
 	$(BUF) build --exclude-source-info -o $(BASELINE)
+
+moodle-plugin:
+	mkdir -p dist && rm -f dist/quiz_eshkol.zip
+	cd deploy/moodle && $(PYTHON) -m zipfile -c ../../dist/quiz_eshkol.zip eshkol
 
 # What tests/deploy and tests/reader need, on Debian or Ubuntu with micromamba. Tests also find these on the PATH.
 tools: .tools/deploy/installed .tools/ollama/installed .tools/promtool examples/node/node_modules

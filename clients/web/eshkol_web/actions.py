@@ -22,7 +22,7 @@ from eshkol_marking.session import (
 )
 from eshkol_marking.wording import Notice, Refusal
 from eshkol_web.call import Call, Data, checked
-from eshkol_web.views.state import state
+from eshkol_web.views.frame import state
 
 _FUNCTIONS: list[Callable[..., object]] = [
     *(marks.give, marks.give_many, marks.judge_items, marks.withdraw, marks.keep_differing),
@@ -33,17 +33,17 @@ _FUNCTIONS: list[Callable[..., object]] = [
     *(spot.start, spot.stop, history.undo, history.redo, exam.configure),
     *(releases.release, releases.revise, releases.uphold),
 ]
-_ACTIONS = {f"{f.__module__.rpartition('.')[2]}.{f.__name__}": checked(f) for f in _FUNCTIONS}
+ACTIONS = {f"{f.__module__.rpartition('.')[2]}.{f.__name__}": checked(f) for f in _FUNCTIONS}
 
 _Format = Lms | Literal["csv", "tsv", "xlsx", "json", "jsonl", "report", "feedback"]
 
 
 def act(call: Call, action: str, values: dict[str, Any], seen: int, tab: str) -> Data:
     """`seen` is the revision that the tab showed, so that it replaces nothing newer."""
-    if action not in _ACTIONS:
+    if action not in ACTIONS:
         raise Refusal("bad_request")
     part = call.question if call.scope and not action.startswith("history.") else call.session
-    _ACTIONS[action](part.seen(seen, tab), **values)
+    ACTIONS[action](part.seen(seen, tab), **values)
     return {"state": state(call)}
 
 
@@ -99,8 +99,7 @@ def export(
 
 
 def _offer(call: Call, path: Path) -> Data:
-    call.classes.written[path.name] = path
-    return {"path": str(path.absolute()), "address": f"file?{urlencode({'name': path.name})}"}
+    return {"path": call.classes.offer(path), "address": f"file?{urlencode({'name': path.name})}"}
 
 
 def forget(call: Call, key: str) -> None:

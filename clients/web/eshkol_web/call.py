@@ -8,8 +8,10 @@ from pydantic import ConfigDict, validate_call
 
 from eshkol_marking.files.students import Student, students_of
 from eshkol_marking.reports.direction import Shown, shown
+from eshkol_marking.session.people import Person
 from eshkol_marking.session.question import OpenQuestion
 from eshkol_marking.session.session import Session
+from eshkol_marking.session.team.leases import Leases
 from eshkol_marking.wording import Coded, Refusal, word
 from eshkol_web.classes import Classes
 
@@ -29,6 +31,14 @@ class Call:
     language: str
     download: object = None  # the file that the tab shows
     question_key: object = None
+    person: Person | None = None  # on a course server
+
+    def people(self) -> list[Person]:
+        return list(self.classes.people)
+
+    @property
+    def leases(self) -> Leases:
+        return self.classes.leases
 
     @property
     def session(self) -> Session:
@@ -59,4 +69,5 @@ class Call:
         raise Refusal("other_file")
 
     def word(self, coded: Coded) -> Shown:
-        return shown(word(coded, self.language), is_right=self.language == "he")
+        text = self.classes.public(word(coded, self.language))
+        return shown(text, is_right=self.language == "he")

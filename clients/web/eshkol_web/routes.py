@@ -5,6 +5,8 @@ import mimetypes
 import traceback
 from collections.abc import Callable
 from contextlib import nullcontext
+from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -13,58 +15,62 @@ from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import FileResponse, HTMLResponse, JSONResponse, Response
-from starlette.routing import Mount, Route
+from starlette.routing import BaseRoute, Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from eshkol import EshkolError
 from eshkol_marking.files.limits import FILE_BYTES
 from eshkol_marking.files.records import WouldOverwrite
+from eshkol_marking.reports.direction import shown
+from eshkol_marking.session.people import Person, acting_as
 from eshkol_marking.wording import Refusal, word
-from eshkol_web import actions, choosing, reader
+from eshkol_web import access, actions, choosing, reader
+from eshkol_web.access import Who
 from eshkol_web.call import Call, Data, checked
-from eshkol_web.classes import Classes
-from eshkol_web.views import question, queue, results, state, students
+from eshkol_web.laptop import Laptop
+from eshkol_web.views import frame, question, queue, results, students
 
 _STATIC = Path(__file__).parent / "static"
-_MAX_MESSAGE_BYTES = 4_000_000
+MESSAGE_BYTES = 4_000_000
 _MESSAGE = TypeAdapter(Data)
 
 # Each takes a `Call`, and the message's fields as arguments.
-_CALLS: dict[str, Callable[..., object]] = {
-    "state": state.state,
-    "answers": question.answers,
-    "grades": question.grades,
-    "alike": question.together,
-    "followers": question.followers,
-    "differences": question.differences,
-    "queue": queue.next_up,
-    "exam": students.everyone,
-    "student": students.one,
-    "results": results.results,
-    "act": actions.act,
-    "export": actions.export,
-    "forget": actions.forget,
-    "draft/plan": reader.plan_draft,
-    "reader/plan": reader.plan,
-    "reader/start": reader.start,
-    "reader/stop": reader.stop,
-    "reader/follow": reader.follow,
-    "reader/last": reader.last_choice,
-    "reader/models": reader.list_models,
-    "reader/try": reader.try_model,
-    "draft": reader.draft_rubric,
-    "upload": choosing.upload,
-    "example": choosing.example,
-    "discard": choosing.discard,
-    "look": choosing.look,
-    "open": choosing.open_file,
-    "learn": choosing.learn_from,
+CALLS: dict[str, tuple[Callable[..., object], Who]] = {
+    "state": (frame.state, Who.ANYONE),
+    "answers": (question.answers, Who.TEACHER),
+    "grades": (question.grades, Who.TEACHER),
+    "alike": (question.together, Who.TEACHER),
+    "followers": (question.followers, Who.TEACHER),
+    "differences": (question.differences, Who.TEACHER),
+    "queue": (queue.next_up, Who.TEACHER),
+    "exam": (students.everyone, Who.TEACHER),
+    "student": (students.one, Who.TEACHER),
+    "results": (results.results, Who.TEACHER),
+    "act": (actions.act, Who.TEACHER),
+    "export": (actions.export, Who.TEACHER),
+    "forget": (actions.forget, Who.TEACHER),
+    "draft/plan": (reader.plan_draft, Who.TEACHER),
+    "reader/plan": (reader.plan, Who.TEACHER),
+    "reader/start": (reader.start, Who.TEACHER),
+    "reader/stop": (reader.stop, Who.TEACHER),
+    "reader/follow": (reader.follow, Who.TEACHER),
+    "reader/last": (reader.last_choice, Who.LAPTOP),
+    "reader/models": (reader.list_models, Who.LAPTOP),
+    "reader/try": (reader.try_model, Who.LAPTOP),
+    "draft": (reader.draft_rubric, Who.TEACHER),
+    "upload": (choosing.upload, Who.TEACHER),
+    "example": (choosing.example, Who.TEACHER),
+    "discard": (choosing.discard, Who.TEACHER),
+    "look": (choosing.look, Who.TEACHER),
+    "open": (choosing.open_file, Who.TEACHER),
+    "learn": (choosing.learn_from, Who.TEACHER),
 }
+_WRITERS = {"export"}  # these write files beside the input
+_checked = cache(checked)
 
 
-def application(classes: Classes, token: str) -> Starlette:
-    mimetypes.add_type("text/javascript", ".js")  # Windows may say text/plain, which is not run
-    page = (_STATIC / "index.html").read_text("utf-8").replace("{token}", token)
+def application(classes: Laptop, token: str) -> Starlette:
+    html = page(token)
 
     def written(request: Request) -> Response:
         path = classes.written.get(request.query_params.get("name", ""))
@@ -74,61 +80,94 @@ def application(classes: Classes, token: str) -> Starlette:
             else Response(status_code=404)
         )
 
-    api = [Route("/file", written), *(_route(classes, *pair) for pair in _CALLS.items())]
+    def route(name: str) -> Route:
+        async def endpoint(request: Request) -> Response:
+            call = Call(classes, language_of(request))
+            try:
+                body = await body_of(request, FILE_BYTES if name == "upload" else MESSAGE_BYTES)
+                return await run_in_threadpool(serve, call, name, request, body)
+            except Exception as error:
+                return refuse(error, call.language)
+
+        return Route(f"/{name}", endpoint, methods=["POST"])
+
     return Starlette(
         routes=[
-            Route("/", lambda _: HTMLResponse(page)),
-            Mount(f"/{token}/api", routes=api),
-            Mount(f"/{token}/report", StaticFiles(packages=[("eshkol_marking.reports", "static")])),
-            Mount(f"/{token}", StaticFiles(directory=_STATIC)),
+            Route("/", lambda _: HTMLResponse(html)),
+            Mount(f"/{token}/api", routes=[Route("/file", written), *map(route, CALLS)]),
+            *static(f"/{token}"),
         ]
     )
 
 
-def _route(classes: Classes, path: str, function: Callable[..., object]) -> Route:
-    is_file, serve = function is choosing.upload, checked(function)
-    limit = FILE_BYTES if is_file else _MAX_MESSAGE_BYTES
-
-    def reply(request: Request, body: bytes) -> Response:
-        language = "he" if request.query_params.get("language") == "he" else "en"
-        try:
-            if len(body) > limit:
-                raise Refusal("request_too_large", megabytes=limit // 10**6)
-            upload = {"name": request.query_params.get("name", ""), "content": body}
-            values: dict[str, Any] = upload if is_file else _MESSAGE.validate_json(body)
-            call = Call(
-                classes, language, values.pop("download", None), values.pop("question", None)
-            )
-            with classes.session.record.snapshot() if classes.session else nullcontext():
-                return JSONResponse(serve(call, **values))
-        except Exception as error:
-            return _refuse(Call(classes, language), error)
-
-    async def endpoint(request: Request) -> Response:
-        body = bytearray()
-        async for piece in request.stream():
-            if len(body) <= limit:
-                body += piece
-        return await run_in_threadpool(reply, request, bytes(body))
-
-    return Route(f"/{path}", endpoint, methods=["POST"])
+def page(folder: str, script: str = "app.js") -> str:
+    """`folder` is where `static` is mounted. The scripts find the calls under it too."""
+    html = (_STATIC / "index.html").read_text("utf-8")
+    return html.replace("{token}", folder).replace("app.js", script)
 
 
-def _has_words(error: EshkolError, language: str) -> bool:
-    return language == "en" or word(error, language) != word(error)
+def static(folder: str) -> list[BaseRoute]:
+    mimetypes.add_type("text/javascript", ".js")  # Windows may say text/plain, which is not run
+    return [
+        Mount(f"{folder}/report", StaticFiles(packages=[("eshkol_marking.reports", "static")])),
+        Mount(folder, StaticFiles(directory=_STATIC)),
+    ]
 
 
-def _refuse(call: Call, error: Exception) -> Response:
+def language_of(request: Request) -> str:
+    return "he" if request.query_params.get("language") == "he" else "en"
+
+
+async def body_of(request: Request, limit: int) -> bytes:
+    """One that is too large is still read to its end, or a browser would not show the refusal."""
+    body = bytearray()
+    async for piece in request.stream():
+        if len(body) <= limit:
+            body += piece
+    if len(body) > limit:
+        raise Refusal("request_too_large", megabytes=limit // 10**6)
+    return bytes(body)
+
+
+def serve(call: Call, name: str, request: Request, body: bytes) -> Response:
+    function, who = CALLS[name]
+    access.check(who, call.person)
+    upload = {"name": request.query_params.get("name", ""), "content": body}
+    values: dict[str, Any] = upload if name == "upload" else _MESSAGE.validate_json(body)
+    named = {"download": values.pop("download", None), "question_key": values.pop("question", None)}
+    session = call.classes.session
+    with (
+        acting_as(call.person.id if call.person else ""),
+        call.classes.writing() if name in _WRITERS else nullcontext(),
+        session.record.snapshot() if session else nullcontext(),
+    ):
+        return JSONResponse(_checked(function)(replace(call, **named), **values))
+
+
+def refuse(
+    error: Exception,
+    language: str,
+    person: Person | None = None,
+    public: Callable[[str], str] = str,
+    unexpected: str = "see_terminal",
+) -> JSONResponse:
     refusal: EshkolError
     if isinstance(error, ValidationError):
         refusal = Refusal("bad_request")
-    elif isinstance(error, EshkolError) and _has_words(error, call.language):
+    elif isinstance(error, EshkolError) and _has_words(error, language):
         refusal = error
     else:
         # Any other error's message is left out, since it may quote an answer.
         cause = error if isinstance(error, EshkolError) else type(error).__name__
         logging.error("%s in\n%s", cause, "".join(traceback.format_tb(error.__traceback__)))
-        refusal = Refusal("see_terminal")
+        refusal = Refusal(unexpected)
+    if access.is_marker(person):
+        refusal = access.for_marker(refusal)
     fields = refusal.fields if refusal.code == "carry_needed" else {}
     fields = fields | {"canReplace": isinstance(error, WouldOverwrite)}
-    return JSONResponse({"code": refusal.code, "words": call.word(refusal), "fields": fields}, 409)
+    words = shown(public(word(refusal, language)), is_right=language == "he")
+    return JSONResponse({"code": refusal.code, "words": words, "fields": fields}, 409)
+
+
+def _has_words(error: EshkolError, language: str) -> bool:
+    return language == "en" or word(error, language) != word(error)

@@ -12,8 +12,9 @@ import uvicorn
 
 from eshkol import InputError
 from eshkol_marking.session.session import Session
-from eshkol_web.classes import Classes, Opener
+from eshkol_web.classes import Opener
 from eshkol_web.guard import Guard
+from eshkol_web.laptop import Laptop
 from eshkol_web.routes import application
 
 
@@ -53,7 +54,7 @@ def serve(
     ip, port = listener.getsockname()[:2]
     names = [f"[{ip}]" if ":" in ip else ip, "localhost"]
     hosts = [f"{name}:{port}" for name in names] + (names if port == 80 else [])
-    classes = Classes(opener)
+    classes = Laptop(opener)
     classes.is_opening = session is not None
     token = secrets.token_urlsafe(24)
     guard = Guard(application(classes, token), token, hosts)
