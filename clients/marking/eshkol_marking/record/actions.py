@@ -70,8 +70,12 @@ class Action(Entry):
         new, names = renaming.question, renaming.renames
         old = renaming.question_was or new
 
+        def renamed(text: str) -> str:
+            marker, _, answer = text.partition("/")  # as `by_marker` joins them
+            return f"{marker}/{names[answer]}" if answer in names else names.get(text, text)
+
         def own(value: Any) -> Any:
-            return mapped(value, lambda text: names.get(text, text))
+            return mapped(value, renamed)
 
         changes = [
             (new, n, own(k), own(v)) if q == old else (q, n, k, v) for q, n, k, v in self.changes

@@ -18,6 +18,9 @@ class Draft:
     def __init__(self, base: Work) -> None:
         self.base = base
         self.scopes: dict[str | None, Scope] = {}
+        self.rests_on: set[Place] = (
+            set()
+        )  # like what it changes, nobody else may have changed these
 
     def scope(self, question: str | None) -> Scope:
         if question not in self.scopes:
@@ -49,6 +52,12 @@ class Record:
     def read(self) -> Work:
         return getattr(self._thread, "work", None) or self._latest()
 
+    def refresh(self) -> Work:
+        """Move this thread's snapshot on to what others have done."""
+        with self._lock:
+            self._show(work := self._latest())
+            return work
+
     def check_rows(self) -> None:
         """Refuse if a student was erased, or answers were renamed, since this was first read."""
         self._latest()
@@ -56,9 +65,9 @@ class Record:
             raise Refusal("opened_elsewhere")
 
     @contextmanager
-    def snapshot(self) -> Iterator[None]:
+    def snapshot(self, work: Work | None = None) -> Iterator[None]:
         """Inside, this thread reads one state of the work, which only its own actions move."""
-        self._thread.work = self._latest()
+        self._thread.work = work or self._latest()
         try:
             yield
         finally:
@@ -85,7 +94,7 @@ class Record:
                 self._show(fold(base, [action]))
             else:
                 since = base.revision if seen is None else min(seen, base.revision)
-                self._append(lambda work: [_checked(action, work, since)])
+                self._append(lambda work: [_checked(action, work, since, draft.rests_on)])
 
     def keep(self) -> None:
         """Store what is waiting."""
@@ -151,11 +160,11 @@ class Record:
             return self._work
 
 
-def _checked(action: Action, work: Work, since: int) -> Action:
+def _checked(action: Action, work: Work, since: int, rests_on: set[Place]) -> Action:
     places = [place for place, value in action.values.items() if work.value(place) != value]
     # A mark means nothing under a scale that its giver did not see.
     schemes: set[Place] = {(q, name, None) for q, _, _ in places for name in ("scale", "rubric")}
-    for place in (*places, *schemes):
+    for place in (*places, *schemes, *rests_on):
         revision, viewer = work.touched.get(place, (0, ""))
         if revision > since and not (viewer and viewer == action.viewer):
             raise Refusal("changed_elsewhere")

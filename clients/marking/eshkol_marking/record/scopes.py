@@ -6,7 +6,7 @@ frozen, so a draft need only copy the lists and dicts that hold them.
 
 import hashlib
 from copy import copy
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict
 
@@ -44,6 +44,15 @@ def id_in(reference: str) -> str:
     return reference.partition(":")[2]
 
 
+def by_marker(marker: str, reference: str) -> str:
+    """A key of her own, so that what two people say of one answer never meets."""
+    return f"{hashlib.sha256(marker.encode()).hexdigest()[:12]}/{reference}"
+
+
+def answer_in(key: str) -> str:
+    return key.partition("/")[2]
+
+
 class Entry(BaseModel):
     # A field that this release does not know would be ignored in silence.
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False, frozen=True)
@@ -59,6 +68,21 @@ class Mark(Entry):
     purpose: str = "teacher_choice"
     order: int = 0
     marker: str = ""
+    is_delegated: bool = False  # a marker's, in a team. Any other is a lead's, and final
+
+
+class Second(Mark):
+    """Stands beside an answer's mark, and scores nobody."""
+
+    # One of the first few; a blind check of a colleague's mark; or what the lead's mark replaced.
+    why: Literal["start", "check", "replaced"] = "check"
+
+
+class Referral(Entry):
+    """A marker has asked the lead."""
+
+    marker: str
+    note: str = ""
 
 
 class Accepted(Entry):
@@ -140,6 +164,17 @@ class Told(Entry):
     boundaries: list[float] = []  # of a band
 
 
+class Sent(Entry):
+    """What was written to the LMS itself for one answer, on the LMS's own maximum."""
+
+    attempt: str
+    score: float
+    feedback: str = ""
+    # Until it has been read back: a fingerprint of what the LMS held, and may still hold.
+    over: str = ""
+    earlier_feedback: str = ""  # until then too
+
+
 class Column(Entry):
     """A gradebook's column."""
 
@@ -170,6 +205,9 @@ class QuestionWork(Scope):
     guide: str = ""
     marks: dict[str, Mark] = {}  # equal answers follow these
     own_marks: dict[str, Mark] = {}  # for one student alone, over whatever the answer would get
+    seconds: dict[str, Second] = {}  # these two are named by `by_marker`
+    referred: dict[str, Referral] = {}
+    sent_back: dict[str, bool] = {}  # marks that another person is to check
     comments: dict[str, str] = {}
     groups: dict[str, KeptGroup] = {}
     item_feedback: dict[str, str] = {}
@@ -181,6 +219,7 @@ class QuestionWork(Scope):
     held: dict[str, Held] = {}
     upheld: dict[str, float] = {}  # the score that she declined in place of the held one
     told: dict[str, dict[str, Told]] = {}  # and then by destination
+    sent: dict[str, Sent] = {}
     grader: GraderUsed = GraderUsed()  # of the latest release
     reader: ReaderUsed | None = None
     opinions: dict[str, dict[str, Opinion]] = {}  # by `text_key`, and then by guide and model
@@ -212,6 +251,7 @@ class ExamWork(Scope):
     sides_only: bool = False
     weights: dict[str, float] = {}
     lms_counted: dict[str, bool] = {}
+    assigned: dict[str, list[str]] = {}  # by marker, her questions. With none, she has them all
     releases: int = 0  # how many there have been
     told: dict[str, dict[str, Told]] = {}  # and then by destination
     columns: dict[str, Column] = {}  # by title

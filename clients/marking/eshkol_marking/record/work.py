@@ -70,9 +70,8 @@ class _Reach:
     """What some actions changed. A scale or rubric bears on every score in its question."""
 
     _SCHEME = frozenset(("scale", "rubric"))
-    _SCORES = frozenset(
-        ("marks", "own_marks", "groups", "held", "upheld", "item_feedback", "profile_feedback")
-    )
+    _MARKS = frozenset(("marks", "own_marks", "seconds"))
+    _SCORES = _MARKS | {"groups", "held", "upheld", "item_feedback", "profile_feedback"}
 
     def __init__(self) -> None:
         self._places: set[Place] = set()
@@ -92,6 +91,8 @@ class _Reach:
     def _bearing(self, name: str) -> Iterable[str]:
         if name == "releases":  # once a gradebook has been written, it has left
             return ("columns",)
+        if name == "told":  # so has a release that was sent to the LMS
+            return ("sent",)
         return (
             self._SCORES if name in self._SCHEME else self._SCHEME if name in self._SCORES else ()
         )

@@ -8,6 +8,7 @@ from typing import Any, Generic, Self, TypeVar, cast
 from eshkol_common.limits import MAX_FEEDBACK_CHARACTERS
 from eshkol_marking.record.record import Record
 from eshkol_marking.record.scopes import Scope
+from eshkol_marking.session.people import current_actor
 from eshkol_marking.wording import Refusal
 
 S = TypeVar("S", bound=Scope)
@@ -17,9 +18,13 @@ class Acting(Generic[S]):
     """Holds no work itself: each call reads the record, which others may have changed."""
 
     def __init__(self, record: Record, scope: str | None, actor: str) -> None:
-        self.record, self.scope, self.actor = record, scope, actor
+        self.record, self.scope, self._actor = record, scope, actor
         self.viewer = ""
         self._seen: int | None = None
+
+    @property
+    def actor(self) -> str:
+        return current_actor() or self._actor
 
     def work(self) -> S:
         """The saved work, to be read only."""

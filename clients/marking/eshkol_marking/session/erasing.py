@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from eshkol_marking.files.atomic import write_atomically
 from eshkol_marking.files.cells import digest, student_id
@@ -12,7 +13,14 @@ from eshkol_marking.files.records import MARKS_FILE_SUFFIX
 from eshkol_marking.files.students import Student, students_of
 from eshkol_marking.record.actions import Action, Place, mapped
 from eshkol_marking.record.file_store import FileStore
-from eshkol_marking.record.scopes import KeptGroup, flat_text_key, id_in, key_in
+from eshkol_marking.record.scopes import (
+    KeptGroup,
+    QuestionWork,
+    answer_in,
+    flat_text_key,
+    id_in,
+    key_in,
+)
 from eshkol_marking.record.work import Work
 from eshkol_marking.session import students
 from eshkol_marking.session.session import Session
@@ -35,10 +43,10 @@ def forget(session: Session, student: Student) -> list[Notice]:
     answers = _answers(session, student)
     for question in session.questions:  # those who followed this student's mark keep it
         with question.note("did_pass_on") as work:
-            for index in question.present(answers & work.marks.keys()):
+            for index in question.present(answers):
                 if question.rows[index] is student.rows.get(question.name):
                     for other in question.named(question.followers(index, work)[:1]):
-                        work.marks.setdefault(other, work.marks[question.references[index]])
+                        _pass_on(work, question.references[index], other)
     with session.note("did_pass_over") as exam:
         exam.forgotten.append(digest(student.key))
 
@@ -71,9 +79,16 @@ def forget(session: Session, student: Student) -> list[Notice]:
     return told
 
 
+def _pass_on(work: QuestionWork, answer: str, other: str) -> None:
+    kept: list[dict[str, Any]] = [work.marks, work.sent_back, work.seconds, work.referred]
+    for entries in kept:
+        for key in [key for key in entries if answer in (key, answer_in(key))]:
+            entries.setdefault(key.removesuffix(answer) + other, entries[key])
+
+
 def _all_but(doomed: Collection[str]) -> Callable[[str], str | None]:
     # Version 2 also had keys such as "marks/ANSWER".
-    return lambda text: None if text in doomed or text.partition("/")[2] in doomed else text
+    return lambda text: None if text in doomed or answer_in(text) in doomed else text
 
 
 def _lone_groups(saved: Work, answers: set[str]) -> set[Place]:

@@ -10,7 +10,14 @@ from eshkol_marking.files.identity import unique_key
 from eshkol_marking.files.records import ClassFile, Row
 from eshkol_marking.files.students import students_of
 from eshkol_marking.record.record import Record
-from eshkol_marking.record.scopes import QuestionWork, flat_text_key, id_in, key_in, reference
+from eshkol_marking.record.scopes import (
+    QuestionWork,
+    answer_in,
+    flat_text_key,
+    id_in,
+    key_in,
+    reference,
+)
 
 T = TypeVar("T")
 
@@ -49,7 +56,9 @@ def matches(roster: Sequence[str], stored: Collection[str], rows: Sequence[Row])
 
 def stored(work: QuestionWork) -> set[str]:
     members = (answer for group in work.groups.values() for answer in group.members)
-    return {*work.roster, *work.decided(), *work.comments, *work.told, *work.cells, *members}
+    said = map(answer_in, (*work.seconds, *work.referred))
+    named = (work.roster, work.decided(), work.comments, work.told, work.sent, work.cells)
+    return set[str]().union(*named, members, said)
 
 
 def follow(record: Record, questions: Mapping[str, Sequence[Row]], actor: str) -> None:
@@ -68,6 +77,10 @@ def follow(record: Record, questions: Mapping[str, Sequence[Row]], actor: str) -
                 draft.exam.aimed_at = [name if q == old else q for q in draft.exam.aimed_at]
                 draft.exam.weights = _renamed(draft.exam.weights, old, name)
                 draft.exam.lms_counted = _renamed(draft.exam.lms_counted, old, name)
+                draft.exam.assigned = {
+                    marker: [name if q == old else q for q in own]
+                    for marker, own in draft.exam.assigned.items()
+                }
         with record.act("did_follow", **about) as draft:
             _keep_words(draft.of(name), found.fuller)
 

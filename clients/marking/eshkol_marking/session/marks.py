@@ -4,7 +4,15 @@ from collections.abc import Collection, Mapping, Sequence
 from secrets import token_hex
 
 from eshkol_common.scale import level_of
-from eshkol_marking.record.scopes import Accepted, KeptGroup, Mark, QuestionWork, key_in
+from eshkol_marking.record.scopes import (
+    Accepted,
+    KeptGroup,
+    Mark,
+    QuestionWork,
+    Second,
+    by_marker,
+    key_in,
+)
 from eshkol_marking.session.acting import typed
 from eshkol_marking.session.question import OpenQuestion
 from eshkol_marking.wording import Refusal
@@ -27,9 +35,9 @@ def give(
     [answer] = question.named([index])
     code = "did_mark_comment" if comment else "did_mark"
     with question.act(
-        code, [answer], score=_value(question, question.work(), score, rubric).score
+        code, [answer], score=value_of(question, question.work(), score, rubric).score
     ) as work:
-        _put(question, work, [index], _value(question, work, score, rubric), alone)
+        _put(question, work, [index], value_of(question, work, score, rubric), alone)
         if comment is not None:
             put_comment(work, answer, comment)
 
@@ -51,9 +59,9 @@ def give_many(
     is_kept = bool(typed(feedback) or typed(name))
     code = "did_mark_group" if is_kept else "did_mark"
     with question.act(
-        code, answers, score=_value(question, question.work(), score, rubric).score
+        code, answers, score=value_of(question, question.work(), score, rubric).score
     ) as work:
-        value = _value(question, work, score, rubric)
+        value = value_of(question, work, score, rubric)
         _put(question, work, indexes, value, None)
         if is_kept:
             work.groups[token_hex(4)] = KeptGroup(
@@ -125,9 +133,12 @@ def judged(work: QuestionWork, mark: Mark | None, items: Mapping[str, bool], mar
     rubric, known = list(work.rubric or ()), {}
     if mark and mark.rubric is not None:
         known = {item: item in mark.rubric for item in rubric if item not in mark.unknown}
+    # To fill in an item is not to give the final mark on the rest.
+    is_hers = mark and mark.is_delegated and not known.keys() & items.keys()
     known |= items
     met, unknown = [i for i in rubric if known.get(i)], [i for i in rubric if i not in known]
-    return Mark(score=points(work, met), rubric=met, unknown=unknown, marker=marker)
+    base = mark if mark and is_hers else Mark(score=0, marker=marker)
+    return base.but(score=points(work, met), rubric=met, unknown=unknown)
 
 
 def place(
@@ -136,6 +147,10 @@ def place(
     """Put `value` in place of any earlier mark, whose turn and purpose it takes over."""
     asked, marks = work.asked.pop(answer, "teacher_choice"), work.own_marks if alone else work.marks
     if earlier := marks.get(answer):
+        if earlier.is_delegated and not value.is_delegated and not alone:  # it still measures her
+            work.seconds[by_marker(earlier.marker, answer)] = Second(
+                **dict(earlier), why="replaced"
+            )
         marks[answer] = value.but(purpose=earlier.purpose, order=earlier.order)
         return
     # However she comes to mark an answer of the random sample, leaving it out would bias the rest.
@@ -146,7 +161,7 @@ def place(
     )
 
 
-def _value(
+def value_of(
     question: OpenQuestion, work: QuestionWork, score: float | None, rubric: Sequence[str] | None
 ) -> Mark:
     if rubric is not None and score is None:

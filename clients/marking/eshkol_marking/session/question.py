@@ -12,6 +12,7 @@ from eshkol_common.text import duplicate_key, flat_key
 from eshkol_marking.files.records import Row
 from eshkol_marking.record.record import Record
 from eshkol_marking.record.scopes import Mark, QuestionWork, id_in, reference
+from eshkol_marking.record.wordings import Dispute, Wording, by_wording
 from eshkol_marking.session import scales
 from eshkol_marking.session.acting import Acting
 from eshkol_marking.session.connection import Connection, sent_id
@@ -96,6 +97,8 @@ class OpenQuestion(Acting[QuestionWork]):
         self.purposes: dict[int, str] = {}  # why each answer was last put before the teacher
         self.gradings: list[Any] = []  # the latest, which `grading` keeps
         self.grading_lock = threading.Lock()
+        self.severities: Mapping[str, float] = {}  # of markers, as the whole exam shows them
+        self._wordings: tuple[QuestionWork | None, dict[str, Wording]] = None, {}
 
     @property
     def prompt(self) -> str:
@@ -160,6 +163,22 @@ class OpenQuestion(Acting[QuestionWork]):
         closed = {*self.covered(work), *self.present(work.held)} if former else set()
         rows = enumerate(self.rows)
         return {i: former[row.id] for i, row in rows if row.id in former and i not in closed}
+
+    def wordings(self, work: QuestionWork) -> Mapping[str, Wording]:
+        """By `text_key`. `work` is a saved one, and no draft."""
+        if (known := self._wordings)[0] is not work:
+            self._wordings = known = work, by_wording(work, self.index)
+        return known[1]
+
+    def disputed(self, work: QuestionWork) -> dict[int, Dispute]:
+        """The answers that wait for the lead's mark, or for a second marker's."""
+        return {
+            index: dispute
+            for wording in self.wordings(work).values()
+            if (dispute := wording.dispute)
+            for index in (self.index[wording.answer], *self.equals(self.index[wording.answer]))
+            if self.references[index] not in work.own_marks
+        }
 
     def scale(self, work: QuestionWork | None = None) -> list[float]:
         """The teacher's scale, or else the one that the marks suggest."""

@@ -70,10 +70,13 @@ def _released(question: OpenQuestion) -> set[int]:
 
 
 def waiting(question: OpenQuestion, count: int, skipped: Sequence[int] = ()) -> list[Task]:
-    """What comes before the grader's queue: a spot check, and then answers that have changed."""
+    """What comes before the grader's queue: a spot check, changed answers, and disputes."""
     tasks = [Task(index, "spot_check") for index in drawn(question)]
     changed = question.rewritten(question.work()).items()
     tasks += [Task(i, "flagged", ["rewritten"], former=m.score if m else None) for i, m in changed]
+    disputed = reversed(question.disputed(question.work()).items())
+    firsts = {question.keys[i]: Task(i, "flagged", [dispute]) for i, dispute in disputed}
+    tasks += firsts.values()
     return [task for task in tasks if task.index not in skipped][:count]
 
 
@@ -102,6 +105,8 @@ def is_open(question: OpenQuestion, task: Task) -> bool:
     """Whether a task that was queued a while ago still needs her. It calls no server."""
     work = question.work()
     own, marks = question.marks(work).get(task.index), question.by_index(work.marks)
+    if task.index in question.disputed(work):
+        return True
     if task.why == "conflict":
         shared = [marks[i] for i in task.rivals if i in marks]
         return not all(agree(mark, shared[0]) for mark in shared)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import combinations
+from typing import TypeVar
 
 from eshkol import InputError
 from eshkol_common.scale import level_of
@@ -11,6 +12,8 @@ from eshkol_marking.session.marks import points
 from eshkol_marking.session.question import OpenQuestion
 from eshkol_marking.session.scales import Carry
 from eshkol_marking.wording import Refusal
+
+M = TypeVar("M", bound=Mark)
 
 _MAX_PROFILES = 1000
 
@@ -69,12 +72,12 @@ def change(
     new = work.levels() or []
     bare = {
         mark.score
-        for mark in (*work.marks.values(), *before.values())
+        for mark in (*work.marks.values(), *before.values(), *work.seconds.values())
         if not (names and mark.rubric is not None)
     }
     carried = _carried(sorted(bare), old, new, carry)
 
-    def converted(mark: Mark) -> Mark | None:
+    def converted(mark: M) -> M | None:
         if names and mark.rubric is not None:
             met, unknown = _renamed(mark.rubric, names), _renamed(mark.unknown, names) + added
             is_known = len(unknown) < len(rubric or ())
@@ -89,6 +92,7 @@ def change(
         {answer: now for answer, mark in marks.items() if (now := converted(mark))}
         for marks in (work.marks, work.own_marks)
     )
+    work.seconds = {key: now for key, mark in work.seconds.items() if (now := converted(mark))}
     _carry_feedback(work, names, added)
     if old:
         stays = set(new) if carry == "same" else set()
