@@ -105,7 +105,7 @@ class FileStore:
             content = self.path.read_bytes()
         version, actions = self._parse(content)
         if [a.id for a in actions[: len(self._actions)]] != [a.id for a in self._actions]:
-            self._rescue = self._rescue or self._copy("newer", _joined(_encoded(self._actions)))
+            self._rescue = self._rescue or self._copy("newer", encoded(self._actions))
             raise Refusal("marks_replaced", path=str(self.path), copy=str(self._rescue))
         self._version, self._actions, self._lines, self._rescue = version, actions, [], None
 
@@ -141,6 +141,11 @@ class FileStore:
     def _memo(self) -> Path:
         """Outside the folder, where a sync tool cannot take it back along with the file."""
         return cache_file().with_name("saved") / digest(ascii(os.path.realpath(self.path)), 32)
+
+
+def encoded(actions: Sequence[Action]) -> bytes:
+    """The content of a marks file."""
+    return _joined(_encoded(actions))
 
 
 def _stamp(path: Path) -> tuple[int, ...]:

@@ -67,11 +67,12 @@ class Record:
     @contextmanager
     def snapshot(self, work: Work | None = None) -> Iterator[None]:
         """Inside, this thread reads one state of the work, which only its own actions move."""
+        outer = getattr(self._thread, "work", None)
         self._thread.work = work or self._latest()
         try:
             yield
         finally:
-            self._thread.work = None
+            self._thread.work = outer and self._work  # an outer one goes on, from the latest
 
     @contextmanager
     def act(

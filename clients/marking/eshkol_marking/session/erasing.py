@@ -73,6 +73,8 @@ def forget(session: Session, student: Student) -> list[Notice]:
         return action.edited(answers=mapped(action.answers, keep), changes=changes, fields=fields)
 
     session.record.erase(without, session.actor)
+    if not isinstance(store, FileStore):  # an uploaded record's paths mean nothing here
+        return []
     told = [Notice("forgotten", student=student.label(), path=str(session.marks_file))]
     if files := [str(path) for path in _files(session) if _holds(path, student)]:
         told.append(Notice("still_held", files="\n".join(files)))
