@@ -5,6 +5,7 @@ from pathlib import Path
 
 from eshkol_marking.files.cells import shorten
 from eshkol_marking.files.detection import find_table
+from eshkol_marking.files.identity import IdentityColumns
 from eshkol_marking.files.personal import column_of
 from eshkol_marking.files.reader import read_class
 from eshkol_marking.files.records import ClassFile, FileError, ReadOptions
@@ -38,7 +39,8 @@ def preview(path: Path, options: ReadOptions = ReadOptions()) -> Preview:  # noq
         table, _ = find_table(path, replace(options, answer_column=None) if error else options)
     except FileError:
         return Preview([], source, error)
-    roles = source.roles if source else options.roles
+    people = {at + 1: role for at, role in IdentityColumns(table.header).roles().items()}
+    roles = source.roles if source else options.roles or people
     read = {row.place.fields["number"] for row in source.rows} if source else None
     lines = [line for line in table.lines if read is None or line.number in read][:100]
     columns = []

@@ -8,7 +8,7 @@ from eshkol_marking.files import limits
 from eshkol_marking.files.attachments import is_missing, shows_attachment
 from eshkol_marking.files.detection import find_table
 from eshkol_marking.files.identity import IdentityColumns
-from eshkol_marking.files.layouts import chosen
+from eshkol_marking.files.layouts import chosen, moodle
 from eshkol_marking.files.layouts.base import Layout, Parsed
 from eshkol_marking.files.layouts.output import OUTPUT
 from eshkol_marking.files.layouts.plain import PLAIN, is_foreign, read_plain
@@ -124,6 +124,8 @@ def _read_corrected(
     if layout and roles == detected:
         parsed = layout.read(table, options)
         return layout, replace(parsed, is_unsure=False)
+    if not detected and (report := moodle.with_responses(table, answers)):
+        table, layout = report, moodle.MOODLE
     known = detected or IdentityColumns(table.header).roles()
     table = replace(table, header=chosen.with_identity(table.header, known, roles))
     is_export = bool(layout and layout.is_export)

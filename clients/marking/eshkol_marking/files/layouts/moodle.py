@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Set
 from dataclasses import replace
 
 from eshkol_common.text import flat_key, strip_invisible
@@ -58,6 +59,19 @@ def _fit(header: Header, options: ReadOptions) -> int:
         if asked and signs >= 4 and header.has("started") and not header.has(*ANSWER)
         else 0
     )
+
+
+def with_responses(table: Table, answers: Set[int]) -> Table | None:
+    """The report, if it is one, with the columns that she chose as its responses."""
+    header = in_english(table.header)
+    if _responses(header) or not (header.has("state") and header.has("started")):
+        return None
+    ends = {at: re.search(r"\d+$", header.keys[at]) for at in sorted(answers)}
+    numbers = {at: end[0] for at, end in ends.items() if end}
+    if len(set(numbers.values())) < len(answers):
+        numbers = {at: str(place) for place, at in enumerate(ends, 1)}
+    keys = {at: f"response {number}" for at, number in numbers.items()}
+    return replace(table, header=header.with_keys(keys))
 
 
 def _text(line: Line, column: int | None) -> str:
