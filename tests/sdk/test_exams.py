@@ -3,7 +3,7 @@ import asyncio
 import numpy as np
 import pytest
 
-from eshkol import AsyncClient, InputError
+from eshkol import AsyncClient, InputError, NotReadyError
 from eshkol.results import Total
 from eshkol.simulation import reveal
 from eshkol_clusterer.domain.exam import Aim, Exam, ExamAnswer, ExamQuestion
@@ -255,4 +255,51 @@ def test_nobody_fails_by_one_point_on_an_unread_answer_however_sure_the_model():
     unread = ExamAnswer(0, "f", "f", "f", 0, np.array([0.999, 0.001]), False)
     question = ExamQuestion(np.array([0.0, 1.0]), 1, [*marked, unread], False)
     _, queue, *_ = total_scores(Exam([question], {}, Aim(np.ones(1), None, False, True)), set(), 5)
-    assert queue.waiting == {"f"}
+    assert set(queue.waiting) == {"f"}
+
+
+def test_a_total_says_how_it_is_made_and_a_release_takes_the_settled(client):
+    first = client.question(["Yes.", "No.", "Maybe."], scale=[0, 1, 2], ids=["x", "y", "z"])
+    second, left_out = (client.question(["Salt."], rubric={"salt": 3}) for _ in range(2))
+    exam = client.exam(
+        [first, second, left_out],
+        [["a", "b", "c"], ["b"], ["a"]],
+        weights=[2, 1, 0],
+        points={"a": 4, "c": 1},
+        points_out_of={"a": 5},
+        boundaries=[6],
+    )
+    first.mark("x", 2)
+    first.mark("y", 0)
+    a, b, c = exam.totals().values()
+    assert (a.score, a.maximum, a.given, a.parts, a.unsettled) == (8, 9, 4, [(0, 0, 2, 2, 2)], [])
+    assert (b.maximum, b.parts) == (7, [(0, 1, 0, 2, 2), (1, 0, None, 3, 1)])
+    assert "unscored" in b.unsettled
+    assert (c.maximum, c.unsettled[:2]) == (None, ["few_marks", "needs_review"])
+
+    with pytest.raises(NotReadyError, match="no score"):
+        exam.release(also=["b"])
+    with pytest.raises(InputError, match="no student"):
+        exam.release(hold_back=["d"])
+    assert [list(r.answers) for r in exam.release(also=["c"], hold_back=["a"])] == [[2], [], []]
+    assert [list(r.answers) for r in exam.release()] == [[0], [], []]
+    assert [answer.released for answer in first.grade().answers] == [True, False, True]
+    assert not exam.totals()["c"].settled
+
+
+@pytest.mark.parametrize(
+    ("boundaries", "within", "read_failures", "why"),
+    [
+        ([1], None, False, ["NEAR_BOUNDARY"]),
+        ([], 0.5, False, ["TOO_WIDE"]),
+        ([5], None, True, ["UNREAD_FAILURE"]),
+        ([5], 1, False, []),
+    ],
+)
+def test_an_unsettled_total_names_its_cause(boundaries, within, read_failures, why):
+    doubt = ExamAnswer(0, "a", "s", "a", 1, np.array([0.3, 0.7, 0]), is_marked=False)
+    marked = [ExamAnswer(0, name, name, name, 1, None, is_marked=True) for name in "bcdef"]
+    question = ExamQuestion(np.arange(3.0), 1, [doubt, *marked], has_opinions=False)
+    aim = Aim(np.array(boundaries), within, read_failures, False)
+    found, *_ = total_scores(Exam([question], {}, aim), set(), 5)
+    assert [reason.name for reason in found[0].unsettled] == why

@@ -91,6 +91,20 @@ def grades(
         reader=_copied(results.ReaderRecord, reply.reader) if reply.HasField("reader") else None,
         version=reply.maker.version,
         model=model(reply.maker),
+        markers={m.id: marker(m, [index[name] for name in m.doubtful_ids]) for m in reply.markers},
+        marker_evidence=_evidence(reply.marker_evidence) if reply.marker_evidence.markers else None,
+    )
+
+
+def marker(message: results_pb2.Marker, doubtful: list[T]) -> results.Marker[T]:
+    counts = message.mark_count, message.compared_count, message.agreed_count
+    leaning = enum_name(results_pb2.Leaning, message.leaning) if message.leaning else None
+    return results.Marker(*counts, _interval(message.severity), cast(Any, leaning), doubtful)
+
+
+def _evidence(given: results_pb2.MarkerEvidence) -> results.MarkerEvidence:
+    return results.MarkerEvidence(
+        given.markers[:], given.mark_counts[:], given.precisions[:], given.pulls[:], given.lead
     )
 
 
@@ -189,4 +203,5 @@ def graded(answer: results_pb2.GradedAnswer, index: Indexes) -> results.GradedAn
         chances=tuple(answer.chances[:]),
         marker=answer.marker,
         equal=index.get(answer.equal_id),
+        proposed_group=answer.proposed_group_id or None,
     )

@@ -83,7 +83,7 @@ class Work:
     def guide(self, show_marks: bool) -> Guide:
         marks = self.marks
         marked: list[tuple[str, float | Collection[str]]] = []
-        for place, mark in marks.shared.items() if show_marks else ():
+        for place, mark in (marks.shared | marks.final).items() if show_marks else ():
             text, opinion = self.answers.texts[place], self.answers.opinions[place]
             is_whole = self.scheme.score_of(mark) is not None
             # An answer that instructs its marker must not reach another answer's call.

@@ -128,6 +128,7 @@ class BaseClient(Generic[Q, E]):
         opinions: Iterable[Given] | None = None,
         attachments: Iterable[int] = (),
         html: bool = False,
+        lead: str = "",
     ) -> Q:
         """The answers to one question. They are embedded once, at the first call that needs it.
 
@@ -136,14 +137,20 @@ class BaseClient(Generic[Q, E]):
         that already have them. `guide` tells the reader how to mark. `opinions` are a model's, one
         per answer: a score, the chance of each rubric item, an `Opinion`, or None. `attachments`
         are the positions of the answers that came with a file or a picture. With `html`, the
-        texts are an editor's HTML.
+        texts are an editor's HTML. Among several markers, predictions follow the `lead`.
         """
         work = Work(Scheme(scale, rubric), prompt, guide, plan_message(plan or Plan()), seed)
         question = self._question_of(work)
+        question.lead = lead
         question.add(
             texts, ids=ids, vectors=vectors, opinions=opinions, attachments=attachments, html=html
         )
         return question
+
+    def choose_model(self, texts: Iterable[str]) -> None:
+        """With the local model "auto", choose it by these texts, and not by the first embedded."""
+        if self._local:
+            self._local.prepare_for(_embedding.checked(texts))
 
     def _loads(self, data: bytes) -> Operation[Q]:
         """The question that `Question.dumps` saved. This client's model must be the same."""
@@ -169,22 +176,31 @@ class BaseClient(Generic[Q, E]):
         weights: Iterable[float] | None = None,
         points: Mapping[Any, float] | None = None,
         sides_only: bool = False,
+        points_out_of: Mapping[Any, float] | None = None,
     ) -> E:
         """Questions that add up. `students` has, for each question, an id for each answer.
 
         A student is settled when no answer of theirs needs review, and the total is unlikely to be
         across a boundary, or off by more than `within` points. With `read_failures`, nobody is
         below the lowest boundary on an answer that no person has read. `points` are certain, such
-        as those that the LMS gave. With `sides_only`, only each total's `band` is settled.
+        as those that the LMS gave, and `points_out_of` has the most that each student could have
+        had of them. With `sides_only`, only each total's `band` is settled.
         """
         settings = exam_pb2.TotalScoresRequest(
             boundaries=[number(boundary, "a boundary") for boundary in boundaries],
             within=None if within is None else number(within, "within"),
             read_failures=read_failures,
             sides_only=sides_only,
+            omit_parts=True,
         )
         return self._exam_type(
-            self._transport, questions, students, settings, weights, points or {}
+            self._transport,
+            questions,
+            students,
+            settings,
+            weights,
+            points or {},
+            points_out_of or {},
         )
 
     def _reader(self) -> Operation[Reader]:

@@ -1,20 +1,22 @@
 """Several questions that add up to each student's total."""
 
+from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
 from eshkol._answers import Index
 from eshkol._calls import Call, Operation, awaitable, blocking
-from eshkol._replies import optional
+from eshkol._releases import release_from
+from eshkol._replies import marker, optional
 from eshkol._transport import Transport
 from eshkol.errors import InputError, NotReadyError
-from eshkol.options import enum_value, number, whole
+from eshkol.options import enum_name, enum_value, number, whole
 from eshkol.question import BaseQuestion
-from eshkol.results import ExamGrades, Grades, Release, Total
+from eshkol.results import ExamGrades, Grades, Part, Release, Total
 from eshkol.v1 import clusterer_pb2, results_pb2
 from eshkol.v1 import exam_pb2 as pb
 
-_TOTAL = pb.DESCRIPTOR.services_by_name["ExamService"].methods_by_name["TotalScores"]
+_CALLS = pb.DESCRIPTOR.services_by_name["ExamService"].methods_by_name
 
 # Gradings that the caller already has, one per question; None for one that has no marks yet.
 Known = Sequence[Grades | None] | None
@@ -29,9 +31,10 @@ class BaseExam:
         settings: pb.TotalScoresRequest,
         weights: Iterable[float] | None,
         points: Mapping[Any, float],
+        out_of: Mapping[Any, float],
     ) -> None:
         self._transport, self._settings, self._points = transport, settings, dict(points)
-        self._questions = list(questions)
+        self._questions, self._out_of = list(questions), dict(out_of)
         # A list is kept, not copied, so that late answers' students can be appended to it.
         self._students = [own if isinstance(own, list) else list(own) for own in students]
         listed = [1] * len(self._questions) if weights is None else weights
@@ -87,38 +90,95 @@ class BaseExam:
                 return [(position, index) for index in first]
         return [(answer.question, int(answer.answer_id)) for answer in reply.suggestions]
 
-    def _release(self) -> Operation[list[Release]]:
-        """Release every settled student. Returns what is new or has changed, per question.
+    def _release(
+        self, *, also: Iterable[Hashable] = (), hold_back: Iterable[Hashable] = ()
+    ) -> Operation[list[Release]]:
+        """Release every settled student, and those in `also`, but for those in `hold_back`.
 
-        With `sides_only` the scores are held, so that the band stays, but keep their doubts.
+        Returns what is new or has changed, per question. With `sides_only` the scores are held, so
+        that the band stays, but keep their doubts.
         """
-        found = yield from self._grade()
-        releases = []
-        for question, own, weight, grades in zip(
-            self._questions, self._students, self._weights, found.questions, strict=True
+        if any(question._marks.has_markers for question in self._questions):
+            yield from self._grade()  # which brings the severities up to date
+        numbers, known, made = self._numbers(), [], []
+        for question, weight in zip(self._questions, self._weights, strict=True):
+            grades, reply = yield from _graded(question, include_release=bool(weight))
+            known.append(grades)
+            made.append(reply.release)
+        request = pb.ReleaseExamRequest(exam=self._request(known, numbers))
+        for question, sent, release in zip(
+            self._questions, request.exam.questions, made, strict=True
         ):
-            settled = [index for index, student in enumerate(own) if found.totals[student].settled]
-            made = Release({})
-            if grades and weight:
-                made = yield from question._release(settled)
-            releases.append(made)
-        return releases
+            sent.grades.release.CopyFrom(release)
+            for answer in sent.grades.release.answers:
+                answer.answer_id = str(question._answers.index[answer.answer_id])
+        for field, students in ((request.also_ids, also), (request.held_back_ids, hold_back)):
+            for student in students:
+                if student not in numbers:
+                    raise InputError(f"{student!r} is no student of this exam", "unknown_student")
+                field.append(numbers[student])
+        [released] = yield [Call("clusterer", _CALLS["ReleaseExam"], request)]
+        for question, release in zip(self._questions, released.releases, strict=True):
+            for answer in release.answers:
+                answer.answer_id = question._answers.ids[int(answer.answer_id)]
+            if release.answers:
+                question._work.releases.append(release)
+        pairs = zip(self._questions, released.releases, strict=True)
+        return [release_from(release, question._answers) for question, release in pairs]
 
     def _ask(
         self, known: Known, **asked: Any
     ) -> Operation[tuple[ExamGrades, pb.TotalScoresResponse]]:
+        if known is not None:
+            return (yield from self._total(known, asked))
+        found, reply = yield from self._total((yield from self._grade_all()), asked)
+        if all(question.severities == found.severities for question in self._questions):
+            return found, reply
+        # Once is enough, since the severities come from the marks alone.
+        for question in self._questions:
+            question.severities = found.severities
+        return (yield from self._total((yield from self._grade_all()), asked))
+
+    def _total(
+        self, known: Sequence[Grades | None], asked: Mapping[str, Any]
+    ) -> Operation[tuple[ExamGrades, pb.TotalScoresResponse]]:
+        numbers = self._numbers()
+        request = self._request(known, numbers)
+        request.MergeFrom(pb.TotalScoresRequest(**asked))
+        [reply] = yield [Call("clusterer", _CALLS["TotalScores"], request)]
+        found, parts = {total.student_id: total for total in reply.totals}, self._parts(known)
+        markers = {
+            one.marker.id: marker(
+                one.marker, [(a.question, int(a.answer_id)) for a in one.doubtful]
+            )
+            for one in reply.markers
+        }
+        grades = ExamGrades(
+            {student: _total(found[number], parts[student]) for student, number in numbers.items()},
+            list(known),
+            reply.remaining_mark_count,
+            reply.expected_wrong_count,
+            reply.expected_differing_count,
+            markers,
+            dict(reply.severities),
+        )
+        return grades, reply
+
+    def _numbers(self) -> dict[Hashable, str]:
+        """Students go by number, since the caller's ids may be names."""
         self._check()
-        if known is None:
-            known = []
-            for position in range(len(self._questions)):
-                known.append((yield from self._grade_one(position)))
-        # Students go by number, since the caller's ids may be names.
         everyone = dict.fromkeys([*(s for own in self._students for s in own), *self._points])
-        numbers = {student: str(place) for place, student in enumerate(everyone)}
-        request = pb.TotalScoresRequest(**asked)
+        return {student: str(place) for place, student in enumerate(everyone)}
+
+    def _request(
+        self, known: Sequence[Grades | None], numbers: Mapping[Hashable, str]
+    ) -> pb.TotalScoresRequest:
+        request = pb.TotalScoresRequest()
         request.MergeFrom(self._settings)
         for student, points in self._points.items():
             request.given_points[numbers[student]] = number(points, "a student's points")
+        for student in self._out_of.keys() & numbers.keys():
+            request.given_maxima[numbers[student]] = number(self._out_of[student], "points_out_of")
         for question, own, weight, grades in zip(
             self._questions, self._students, self._weights, known, strict=True
         ):
@@ -127,14 +187,24 @@ class BaseExam:
                 student_ids=[numbers[student] for student in own],
                 weight=weight,
             )
-        [reply] = yield [Call("clusterer", _TOTAL, request)]
-        found = {
-            t.student_id: Total(t.score, t.low, t.high, t.settled, optional(t, "band"))
-            for t in reply.totals
-        }
-        totals = {student: found[number] for student, number in numbers.items()}
-        risks = reply.expected_wrong_count, reply.expected_differing_count
-        return ExamGrades(totals, list(known), reply.remaining_mark_count, *risks), reply
+        return request
+
+    def _parts(self, known: Sequence[Grades | None]) -> Mapping[Hashable, list[Part]]:
+        """They only repeat the request, so they are not sent back."""
+        parts = defaultdict(list)
+        for position, (weight, grades) in enumerate(zip(self._weights, known, strict=True)):
+            most = max(self._questions[position]._work.scheme.levels)
+            for index, student in enumerate(self._students[position] if weight else ()):
+                score = grades.answers[index].score if grades else None
+                parts[student].append(Part(position, index, score, most, weight))
+        return parts
+
+    def _grade_all(self) -> Operation[list[Grades | None]]:
+        self._check()
+        known = []
+        for position in range(len(self._questions)):
+            known.append((yield from self._grade_one(position)))
+        return known
 
     def _grade_one(self, position: int) -> Operation[Grades | None]:
         """A question that has not changed is not graded again."""
@@ -142,16 +212,38 @@ class BaseExam:
         yield from question._sender.fetch_vectors()
         state = question._work.state()  # now, since a mark may be given while the call is out
         if position not in self._graded or self._graded[position][0] != state:
-            try:
-                grades, _ = yield from question._graded(
-                    question._work.settings, include_chances=True
-                )
-            except NotReadyError as error:
-                if error.code != "no_marks":
-                    raise
-                grades = None
+            grades, _ = yield from _graded(question)
             self._graded[position] = state, grades
         return self._graded[position][1]
+
+
+def _graded(
+    question: BaseQuestion, include_release: bool = False
+) -> Operation[tuple[Grades | None, clusterer_pb2.GradeAnswersResponse]]:
+    try:
+        return (
+            yield from question._graded(
+                question._work.settings, include_chances=True, include_release=include_release
+            )
+        )
+    except NotReadyError as error:
+        if error.code != "no_marks":
+            raise
+        return None, clusterer_pb2.GradeAnswersResponse()
+
+
+def _total(total: pb.Total, parts: list[Part]) -> Total:
+    return Total(
+        total.score,
+        total.low,
+        total.high,
+        total.settled,
+        optional(total, "band"),
+        optional(total, "maximum"),
+        total.given_points,
+        parts,
+        [enum_name(pb.Unsettled, reason) for reason in total.unsettled[:]],
+    )
 
 
 def _grades_message(
@@ -166,6 +258,17 @@ def _grades_message(
         return message
     if grades.reader:
         message.reader.weight = grades.reader.weight
+    if grades.marker_evidence:
+        message.marker_evidence.MergeFrom(
+            results_pb2.MarkerEvidence(**vars(grades.marker_evidence))
+        )
+    for name, own in grades.markers.items():
+        message.markers.add(
+            id=name,
+            compared_count=own.compared_count,
+            agreed_count=own.agreed_count,
+            doubtful_ids=map(str, own.doubtful),
+        )
     message.queue_ids.extend(map(str, grades.queue))
     message.remaining_mark_count = grades.remaining_marks
     for index, answer in enumerate(grades.answers):

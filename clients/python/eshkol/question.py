@@ -18,7 +18,7 @@ from eshkol._transport import Transport
 from eshkol._work import Work
 from eshkol.errors import InputError
 from eshkol.opinions import Guide, Opinion, Readings, RubricDraft
-from eshkol.options import whole
+from eshkol.options import number, whole
 from eshkol.v1 import audit_pb2, question_pb2, results_pb2
 from eshkol.v1 import clusterer_pb2 as pb
 
@@ -53,6 +53,27 @@ class BaseQuestion:
         """One per answer. Store them as you store marks: they cost money, and vary."""
         return list(self._answers.opinions)
 
+    @property
+    def lead(self) -> str:
+        """The marker whose standard predictions follow; or "", for the team's middle."""
+        return self._marks.lead
+
+    @lead.setter
+    def lead(self, marker: str) -> None:
+        self._marks.lead = short(marker, "the lead")
+
+    @property
+    def severities(self) -> Mapping[str, float]:
+        """What the whole exam shows of its markers. An exam sets it whenever it grades."""
+        return dict(self._marks.severities)
+
+    @severities.setter
+    def severities(self, given: Mapping[str, float]) -> None:
+        self._marks.severities = {
+            short(marker, "a marker"): number(share, "a severity")
+            for marker, share in given.items()
+        }
+
     def guide(self, *, show_marks: bool = False) -> Guide:
         """All that the reader is told besides an answer. `Reader.key` of it names the opinions."""
         return self._work.guide(show_marks)
@@ -77,6 +98,8 @@ class BaseQuestion:
         judged: Iterable[str] | None = None,
         alone: bool = False,
         marker: str = "",
+        second: bool = False,
+        final: bool = False,
     ) -> None:
         """Give or change a mark: a score, or the rubric items that the answer meets.
 
@@ -84,6 +107,9 @@ class BaseQuestion:
         `purpose` is remembered from `suggest`, so pass it only to restore saved marks.
         A rubric item that is not among `judged` is unknown. Equal answers do not take a mark that
         is given `alone`; it moves nobody else, so they keep this answer's earlier mark.
+
+        A `second` mark stands beside the first, one for each `marker`. If they differ, the answer
+        needs review until it has a `final` one, which decides.
         """
         self._marks.give(
             self._answers.place(index),
@@ -93,12 +119,14 @@ class BaseQuestion:
             purpose=purpose,
             judged=judged,
             alone=alone,
+            second=second,
+            final=final,
             marker=marker,
         )
 
-    def withdraw(self, index: Index) -> None:
-        """Take back an answer's mark, if it has one."""
-        self._marks.withdraw(self._answers.place(index))
+    def withdraw(self, index: Index, *, marker: str | None = None) -> None:
+        """Take back an answer's marks, if it has any: all of them, or one `marker`'s."""
+        self._marks.withdraw(self._answers.place(index), marker)
 
     def purpose(self, index: Index) -> str:
         """Why this answer was, or would be, marked. Save it with the mark, to restore it later."""

@@ -2,12 +2,13 @@
 
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Generic, Literal, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 Source = Literal["teacher", "duplicate", "predicted", "blank"]
+_Place = TypeVar("_Place")
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,7 @@ class Groups:
 
 @dataclass(frozen=True)
 class Interval:
-    """A share, and its 90% interval."""
+    """A figure, and its 90% interval."""
 
     estimate: float
     low: float
@@ -107,6 +108,7 @@ class GradedAnswer:
     chances: tuple[float, ...] = ()  # of each level, where no mark settles it
     equal: int | None = None  # with the chances: the first answer that is equal to this one
     marker: str = ""  # who gave the mark that settles it
+    proposed_group: str | None = None  # from `score`: the key of the kept group that it fits best
 
 
 class Scores(list[GradedAnswer]):
@@ -181,6 +183,29 @@ class ReaderRecord:
 
 
 @dataclass(frozen=True)
+class Marker(Generic[_Place]):
+    """How one of several markers has marked a question, or an exam."""
+
+    count: int
+    compared_count: int  # their marks on answers that another marker has marked too
+    agreed_count: int  # of those, the ones that equal the final mark; or, with none, all the others
+    severity: Interval  # mean points an answer above the standard: below 0 is harsh
+    leaning: Literal["harsh", "lenient"] | None  # if that is too much to be chance
+    doubtful: list[_Place]  # indexes; or, for an exam, (question's position, index)
+
+
+@dataclass(frozen=True)
+class MarkerEvidence:
+    """What one question says of its markers, in the form that an exam adds up."""
+
+    markers: list[str]
+    mark_counts: list[int]
+    precisions: list[float]
+    pulls: list[float]
+    lead: str
+
+
+@dataclass(frozen=True)
 class Grades:
     answers: list[GradedAnswer]
     groups: list[Group]
@@ -198,6 +223,22 @@ class Grades:
     reader: ReaderRecord | None = None
     version: str = ""  # the grader's
     model: Model | None = None
+    markers: Mapping[str, Marker[int]] = field(default_factory=dict)  # if there are two or more
+    marker_evidence: MarkerEvidence | None = None
+
+
+class Part(NamedTuple):
+    """What one answer adds to a total."""
+
+    question: int  # its position
+    index: int  # type: ignore[assignment]
+    score: float | None  # before the weight; None while its question has no marks
+    maximum: float  # before the weight
+    weight: float
+
+    @property
+    def points(self) -> float:
+        return self.weight * (self.score or 0)
 
 
 @dataclass(frozen=True)
@@ -209,6 +250,11 @@ class Total:
     high: float
     settled: bool  # the evidence suffices to return it; with sides_only, to return the band
     band: int | None = None  # how many boundaries it meets, if there are any
+    # The rest explains it. There is no maximum where given points came with none of their own.
+    maximum: float | None = field(default=None, compare=False)
+    given: float = field(default=0, compare=False)  # the certain points
+    parts: list[Part] = field(default_factory=list, compare=False)
+    unsettled: list[str] = field(default_factory=list, compare=False)  # such as "near_boundary"
 
 
 @dataclass(frozen=True)
@@ -218,6 +264,8 @@ class ExamGrades:
     remaining_marks: int
     expected_wrong: float  # students on the wrong side of a boundary
     expected_differing: float = 0  # scores that are not the ones that the teacher would give
+    markers: Mapping[str, Marker[tuple[int, int]]] = field(default_factory=dict)
+    severities: Mapping[str, float] = field(default_factory=dict)  # for `Question.severities`
 
 
 @dataclass(frozen=True)

@@ -209,6 +209,8 @@ class GradeAnswersResponse(google.protobuf.message.Message):
     MAKER_FIELD_NUMBER: builtins.int
     QUEUE_IDS_FIELD_NUMBER: builtins.int
     READER_FIELD_NUMBER: builtins.int
+    MARKERS_FIELD_NUMBER: builtins.int
+    MARKER_EVIDENCE_FIELD_NUMBER: builtins.int
     remaining_mark_count: builtins.int
     """About how many marks remain: at most those in the queue, since each mark teaches."""
     false_full_credit: builtins.float
@@ -263,6 +265,14 @@ class GradeAnswersResponse(google.protobuf.message.Message):
     def reader(self) -> eshkol.v1.results_pb2.ReaderRecord:
         """How the opinions compare with the marks, if any answer has one."""
 
+    @property
+    def markers(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[eshkol.v1.results_pb2.Marker]:
+        """In the order of their ids, if the marks name two or more."""
+
+    @property
+    def marker_evidence(self) -> eshkol.v1.results_pb2.MarkerEvidence:
+        """For TotalScores, if the marks name any marker."""
+
     def __init__(
         self,
         *,
@@ -280,9 +290,11 @@ class GradeAnswersResponse(google.protobuf.message.Message):
         maker: eshkol.v1.results_pb2.Maker | None = ...,
         queue_ids: collections.abc.Iterable[builtins.str] | None = ...,
         reader: eshkol.v1.results_pb2.ReaderRecord | None = ...,
+        markers: collections.abc.Iterable[eshkol.v1.results_pb2.Marker] | None = ...,
+        marker_evidence: eshkol.v1.results_pb2.MarkerEvidence | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["_false_full_credit", b"_false_full_credit", "expected_agreement", b"expected_agreement", "false_full_credit", b"false_full_credit", "maker", b"maker", "overall_agreement", b"overall_agreement", "reader", b"reader", "release", b"release", "spot_check", b"spot_check"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_false_full_credit", b"_false_full_credit", "answers", b"answers", "expected_agreement", b"expected_agreement", "false_full_credit", b"false_full_credit", "groups", b"groups", "kept_groups", b"kept_groups", "levels", b"levels", "maker", b"maker", "notices", b"notices", "overall_agreement", b"overall_agreement", "queue_ids", b"queue_ids", "reader", b"reader", "release", b"release", "remaining_mark_count", b"remaining_mark_count", "spot_check", b"spot_check"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_false_full_credit", b"_false_full_credit", "expected_agreement", b"expected_agreement", "false_full_credit", b"false_full_credit", "maker", b"maker", "marker_evidence", b"marker_evidence", "overall_agreement", b"overall_agreement", "reader", b"reader", "release", b"release", "spot_check", b"spot_check"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_false_full_credit", b"_false_full_credit", "answers", b"answers", "expected_agreement", b"expected_agreement", "false_full_credit", b"false_full_credit", "groups", b"groups", "kept_groups", b"kept_groups", "levels", b"levels", "maker", b"maker", "marker_evidence", b"marker_evidence", "markers", b"markers", "notices", b"notices", "overall_agreement", b"overall_agreement", "queue_ids", b"queue_ids", "reader", b"reader", "release", b"release", "remaining_mark_count", b"remaining_mark_count", "spot_check", b"spot_check"]) -> None: ...
     def WhichOneof(self, oneof_group: typing.Literal["_false_full_credit", b"_false_full_credit"]) -> typing.Literal["false_full_credit"] | None: ...
 
 global___GradeAnswersResponse = GradeAnswersResponse
@@ -305,7 +317,7 @@ class ScoreAnswersRequest(google.protobuf.message.Message):
     """A score that is less sure than this needs review: from 0 to 1, and 0.8 if unset."""
     @property
     def question(self) -> eshkol.v1.question_pb2.Question:
-        """The class, and its marks."""
+        """The class, and its marks; or examples alone, such as an earlier class's marked answers."""
 
     @property
     def answers(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[eshkol.v1.question_pb2.Answer]:

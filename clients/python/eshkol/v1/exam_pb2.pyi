@@ -9,10 +9,65 @@ import eshkol.v1.clusterer_pb2
 import eshkol.v1.results_pb2
 import google.protobuf.descriptor
 import google.protobuf.internal.containers
+import google.protobuf.internal.enum_type_wrapper
 import google.protobuf.message
+import sys
 import typing
 
+if sys.version_info >= (3, 10):
+    import typing as typing_extensions
+else:
+    import typing_extensions
+
 DESCRIPTOR: google.protobuf.descriptor.FileDescriptor
+
+class _Unsettled:
+    ValueType = typing.NewType("ValueType", builtins.int)
+    V: typing_extensions.TypeAlias = ValueType
+
+class _UnsettledEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTypeWrapper[_Unsettled.ValueType], builtins.type):
+    DESCRIPTOR: google.protobuf.descriptor.EnumDescriptor
+    UNSETTLED_UNSPECIFIED: _Unsettled.ValueType  # 0
+    """Never sent."""
+    UNSETTLED_UNSCORED: _Unsettled.ValueType  # 1
+    """One of its questions has no marks."""
+    UNSETTLED_FEW_MARKS: _Unsettled.ValueType  # 2
+    """A score is predicted from too few marks."""
+    UNSETTLED_MARKERS_DIFFER: _Unsettled.ValueType  # 3
+    """An answer waits for a final mark."""
+    UNSETTLED_NEEDS_REVIEW: _Unsettled.ValueType  # 4
+    """An answer needs review for another reason."""
+    UNSETTLED_NEAR_BOUNDARY: _Unsettled.ValueType  # 5
+    """It may be on the wrong side of a boundary."""
+    UNSETTLED_TOO_WIDE: _Unsettled.ValueType  # 6
+    """It may be off by more than `within`."""
+    UNSETTLED_UNREAD_FAILURE: _Unsettled.ValueType  # 7
+    """It fails on an answer that nobody has read, and read_failures is set."""
+    UNSETTLED_SHIFT: _Unsettled.ValueType  # 8
+    """An answer must be read so that the strongest or the weakest students are not shifted."""
+
+class Unsettled(_Unsettled, metaclass=_UnsettledEnumTypeWrapper):
+    """Why a total is not settled."""
+
+UNSETTLED_UNSPECIFIED: Unsettled.ValueType  # 0
+"""Never sent."""
+UNSETTLED_UNSCORED: Unsettled.ValueType  # 1
+"""One of its questions has no marks."""
+UNSETTLED_FEW_MARKS: Unsettled.ValueType  # 2
+"""A score is predicted from too few marks."""
+UNSETTLED_MARKERS_DIFFER: Unsettled.ValueType  # 3
+"""An answer waits for a final mark."""
+UNSETTLED_NEEDS_REVIEW: Unsettled.ValueType  # 4
+"""An answer needs review for another reason."""
+UNSETTLED_NEAR_BOUNDARY: Unsettled.ValueType  # 5
+"""It may be on the wrong side of a boundary."""
+UNSETTLED_TOO_WIDE: Unsettled.ValueType  # 6
+"""It may be off by more than `within`."""
+UNSETTLED_UNREAD_FAILURE: Unsettled.ValueType  # 7
+"""It fails on an answer that nobody has read, and read_failures is set."""
+UNSETTLED_SHIFT: Unsettled.ValueType  # 8
+"""An answer must be read so that the strongest or the weakest students are not shifted."""
+global___Unsettled = Unsettled
 
 @typing.final
 class TotalScoresRequest(google.protobuf.message.Message):
@@ -39,6 +94,22 @@ class TotalScoresRequest(google.protobuf.message.Message):
         ) -> None: ...
         def ClearField(self, field_name: typing.Literal["key", b"key", "value", b"value"]) -> None: ...
 
+    @typing.final
+    class GivenMaximaEntry(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: builtins.int
+        VALUE_FIELD_NUMBER: builtins.int
+        key: builtins.str
+        value: builtins.float
+        def __init__(
+            self,
+            *,
+            key: builtins.str = ...,
+            value: builtins.float = ...,
+        ) -> None: ...
+        def ClearField(self, field_name: typing.Literal["key", b"key", "value", b"value"]) -> None: ...
+
     QUESTIONS_FIELD_NUMBER: builtins.int
     BOUNDARIES_FIELD_NUMBER: builtins.int
     WITHIN_FIELD_NUMBER: builtins.int
@@ -47,6 +118,8 @@ class TotalScoresRequest(google.protobuf.message.Message):
     COUNT_FIELD_NUMBER: builtins.int
     EXCLUDED_FIELD_NUMBER: builtins.int
     SIDES_ONLY_FIELD_NUMBER: builtins.int
+    GIVEN_MAXIMA_FIELD_NUMBER: builtins.int
+    OMIT_PARTS_FIELD_NUMBER: builtins.int
     within: builtins.float
     """Settle each total to within so many points."""
     read_failures: builtins.bool
@@ -59,6 +132,8 @@ class TotalScoresRequest(google.protobuf.message.Message):
     """Settle only each student's band, which takes fewer marks. Give students the band alone then:
     their totals and scores are rough. It needs a boundary.
     """
+    omit_parts: builtins.bool
+    """Leave out each total's parts, which are most of a large exam's reply."""
     @property
     def questions(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___ExamQuestion]:
         """Students may have had different questions."""
@@ -75,6 +150,10 @@ class TotalScoresRequest(google.protobuf.message.Message):
     def excluded(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___ExamAnswer]:
         """Answers not to suggest, such as those that another marker has open."""
 
+    @property
+    def given_maxima(self) -> google.protobuf.internal.containers.ScalarMap[builtins.str, builtins.float]:
+        """What each student's given points are out of."""
+
     def __init__(
         self,
         *,
@@ -86,9 +165,11 @@ class TotalScoresRequest(google.protobuf.message.Message):
         count: builtins.int | None = ...,
         excluded: collections.abc.Iterable[global___ExamAnswer] | None = ...,
         sides_only: builtins.bool = ...,
+        given_maxima: collections.abc.Mapping[builtins.str, builtins.float] | None = ...,
+        omit_parts: builtins.bool = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["_count", b"_count", "_within", b"_within", "count", b"count", "within", b"within"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_count", b"_count", "_within", b"_within", "boundaries", b"boundaries", "count", b"count", "excluded", b"excluded", "given_points", b"given_points", "questions", b"questions", "read_failures", b"read_failures", "sides_only", b"sides_only", "within", b"within"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["_count", b"_count", "_within", b"_within", "boundaries", b"boundaries", "count", b"count", "excluded", b"excluded", "given_maxima", b"given_maxima", "given_points", b"given_points", "omit_parts", b"omit_parts", "questions", b"questions", "read_failures", b"read_failures", "sides_only", b"sides_only", "within", b"within"]) -> None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_count", b"_count"]) -> typing.Literal["count"] | None: ...
     @typing.overload
@@ -109,9 +190,8 @@ class ExamQuestion(google.protobuf.message.Message):
     """What its scores are multiplied by: 0 or more, and 1 if unset."""
     @property
     def grades(self) -> eshkol.v1.clusterer_pb2.GradeAnswersResponse:
-        """GradeAnswers' reply, with include_chances; its answers, levels, reader, queue_ids and
-        remaining_mark_count are read. For a question that cannot be graded yet, give each answer's id
-        alone, and each level's score.
+        """GradeAnswers' reply, with include_chances; its groups and notices are not read. For a question
+        that cannot be graded yet, give each answer's id alone, and each level's score.
         """
 
     @property
@@ -159,6 +239,22 @@ class TotalScoresResponse(google.protobuf.message.Message):
 
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
+    @typing.final
+    class SeveritiesEntry(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: builtins.int
+        VALUE_FIELD_NUMBER: builtins.int
+        key: builtins.str
+        value: builtins.float
+        def __init__(
+            self,
+            *,
+            key: builtins.str = ...,
+            value: builtins.float = ...,
+        ) -> None: ...
+        def ClearField(self, field_name: typing.Literal["key", b"key", "value", b"value"]) -> None: ...
+
     TOTALS_FIELD_NUMBER: builtins.int
     SUGGESTIONS_FIELD_NUMBER: builtins.int
     START_FIELD_NUMBER: builtins.int
@@ -166,6 +262,8 @@ class TotalScoresResponse(google.protobuf.message.Message):
     EXPECTED_WRONG_COUNT_FIELD_NUMBER: builtins.int
     MAKER_FIELD_NUMBER: builtins.int
     EXPECTED_DIFFERING_COUNT_FIELD_NUMBER: builtins.int
+    MARKERS_FIELD_NUMBER: builtins.int
+    SEVERITIES_FIELD_NUMBER: builtins.int
     remaining_mark_count: builtins.int
     """About how many more marks the exam needs."""
     expected_wrong_count: builtins.float
@@ -188,6 +286,16 @@ class TotalScoresResponse(google.protobuf.message.Message):
     def maker(self) -> eshkol.v1.results_pb2.Maker:
         """What made this reply."""
 
+    @property
+    def markers(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___ExamMarker]:
+        """Over all the questions, in the order of their ids, if the marks name two or more."""
+
+    @property
+    def severities(self) -> google.protobuf.internal.containers.ScalarMap[builtins.str, builtins.float]:
+        """For each marker who is harsh or lenient, the severity as a rounded share of a scale's range.
+        When it changes, put it in every question and grade them again.
+        """
+
     def __init__(
         self,
         *,
@@ -198,11 +306,40 @@ class TotalScoresResponse(google.protobuf.message.Message):
         expected_wrong_count: builtins.float = ...,
         maker: eshkol.v1.results_pb2.Maker | None = ...,
         expected_differing_count: builtins.float = ...,
+        markers: collections.abc.Iterable[global___ExamMarker] | None = ...,
+        severities: collections.abc.Mapping[builtins.str, builtins.float] | None = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["maker", b"maker", "start", b"start"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["expected_differing_count", b"expected_differing_count", "expected_wrong_count", b"expected_wrong_count", "maker", b"maker", "remaining_mark_count", b"remaining_mark_count", "start", b"start", "suggestions", b"suggestions", "totals", b"totals"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["expected_differing_count", b"expected_differing_count", "expected_wrong_count", b"expected_wrong_count", "maker", b"maker", "markers", b"markers", "remaining_mark_count", b"remaining_mark_count", "severities", b"severities", "start", b"start", "suggestions", b"suggestions", "totals", b"totals"]) -> None: ...
 
 global___TotalScoresResponse = TotalScoresResponse
+
+@typing.final
+class ExamMarker(google.protobuf.message.Message):
+    """How a marker has marked the whole exam."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    MARKER_FIELD_NUMBER: builtins.int
+    DOUBTFUL_FIELD_NUMBER: builtins.int
+    @property
+    def marker(self) -> eshkol.v1.results_pb2.Marker:
+        """Their figures, without doubtful_ids. The points are before the questions' weights."""
+
+    @property
+    def doubtful(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___ExamAnswer]:
+        """Their doubtful marks: each question's most doubtful first."""
+
+    def __init__(
+        self,
+        *,
+        marker: eshkol.v1.results_pb2.Marker | None = ...,
+        doubtful: collections.abc.Iterable[global___ExamAnswer] | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["marker", b"marker"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["doubtful", b"doubtful", "marker", b"marker"]) -> None: ...
+
+global___ExamMarker = ExamMarker
 
 @typing.final
 class Start(google.protobuf.message.Message):
@@ -238,6 +375,10 @@ class Total(google.protobuf.message.Message):
     HIGH_FIELD_NUMBER: builtins.int
     SETTLED_FIELD_NUMBER: builtins.int
     BAND_FIELD_NUMBER: builtins.int
+    MAXIMUM_FIELD_NUMBER: builtins.int
+    PARTS_FIELD_NUMBER: builtins.int
+    GIVEN_POINTS_FIELD_NUMBER: builtins.int
+    UNSETTLED_FIELD_NUMBER: builtins.int
     student_id: builtins.str
     """The student's id."""
     score: builtins.float
@@ -252,6 +393,18 @@ class Total(google.protobuf.message.Message):
     """
     band: builtins.int
     """How many boundaries the total meets: 0 is below the lowest. Unset if there are none."""
+    maximum: builtins.float
+    """The most that this student could get. Unset if they have given points and no given maximum."""
+    given_points: builtins.float
+    """Their certain points. With the parts' points, they make the score."""
+    @property
+    def parts(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___Part]:
+        """One for each of their answers, but for questions whose weight is 0."""
+
+    @property
+    def unsettled(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[global___Unsettled.ValueType]:
+        """Why it is not settled. Empty if it is."""
+
     def __init__(
         self,
         *,
@@ -261,9 +414,126 @@ class Total(google.protobuf.message.Message):
         high: builtins.float = ...,
         settled: builtins.bool = ...,
         band: builtins.int | None = ...,
+        maximum: builtins.float | None = ...,
+        parts: collections.abc.Iterable[global___Part] | None = ...,
+        given_points: builtins.float = ...,
+        unsettled: collections.abc.Iterable[global___Unsettled.ValueType] | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["_band", b"_band", "band", b"band"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_band", b"_band", "band", b"band", "high", b"high", "low", b"low", "score", b"score", "settled", b"settled", "student_id", b"student_id"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_band", b"_band", "_maximum", b"_maximum", "band", b"band", "maximum", b"maximum"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_band", b"_band", "_maximum", b"_maximum", "band", b"band", "given_points", b"given_points", "high", b"high", "low", b"low", "maximum", b"maximum", "parts", b"parts", "score", b"score", "settled", b"settled", "student_id", b"student_id", "unsettled", b"unsettled"]) -> None: ...
+    @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_band", b"_band"]) -> typing.Literal["band"] | None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_maximum", b"_maximum"]) -> typing.Literal["maximum"] | None: ...
 
 global___Total = Total
+
+@typing.final
+class Part(google.protobuf.message.Message):
+    """What one answer adds to a total: its score times its weight."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    QUESTION_FIELD_NUMBER: builtins.int
+    ANSWER_ID_FIELD_NUMBER: builtins.int
+    SCORE_FIELD_NUMBER: builtins.int
+    MAXIMUM_FIELD_NUMBER: builtins.int
+    WEIGHT_FIELD_NUMBER: builtins.int
+    question: builtins.int
+    """Its question's position, from 0."""
+    answer_id: builtins.str
+    """Its id within that question."""
+    score: builtins.float
+    """Unset while its question has no marks."""
+    maximum: builtins.float
+    """The question's highest score."""
+    weight: builtins.float
+    """The question's weight."""
+    def __init__(
+        self,
+        *,
+        question: builtins.int = ...,
+        answer_id: builtins.str = ...,
+        score: builtins.float | None = ...,
+        maximum: builtins.float = ...,
+        weight: builtins.float = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["_score", b"_score", "score", b"score"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_score", b"_score", "answer_id", b"answer_id", "maximum", b"maximum", "question", b"question", "score", b"score", "weight", b"weight"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["_score", b"_score"]) -> typing.Literal["score"] | None: ...
+
+global___Part = Part
+
+@typing.final
+class ReleaseExamRequest(google.protobuf.message.Message):
+    """Asks to release an exam."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    EXAM_FIELD_NUMBER: builtins.int
+    ALSO_IDS_FIELD_NUMBER: builtins.int
+    HELD_BACK_IDS_FIELD_NUMBER: builtins.int
+    @property
+    def exam(self) -> global___TotalScoresRequest:
+        """As for TotalScores, with every question graded with include_release too."""
+
+    @property
+    def also_ids(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """Students to release although they are not settled. Each of their answers needs a score."""
+
+    @property
+    def held_back_ids(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """Students not to release, settled or not."""
+
+    def __init__(
+        self,
+        *,
+        exam: global___TotalScoresRequest | None = ...,
+        also_ids: collections.abc.Iterable[builtins.str] | None = ...,
+        held_back_ids: collections.abc.Iterable[builtins.str] | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["exam", b"exam"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["also_ids", b"also_ids", "exam", b"exam", "held_back_ids", b"held_back_ids"]) -> None: ...
+
+global___ReleaseExamRequest = ReleaseExamRequest
+
+@typing.final
+class ReleaseExamResponse(google.protobuf.message.Message):
+    """What to store, and what to give the students."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    RELEASES_FIELD_NUMBER: builtins.int
+    TOTALS_FIELD_NUMBER: builtins.int
+    WAITING_FIELD_NUMBER: builtins.int
+    MAKER_FIELD_NUMBER: builtins.int
+    @property
+    def releases(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[eshkol.v1.results_pb2.Release]:
+        """One for each question, in order. Add each that has answers to its question's `releases`."""
+
+    @property
+    def totals(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___Total]:
+        """Of the released students, those who were released before included. With sides_only, give
+        them the band alone.
+        """
+
+    @property
+    def waiting(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___Total]:
+        """Of the other students."""
+
+    @property
+    def maker(self) -> eshkol.v1.results_pb2.Maker:
+        """What made this reply."""
+
+    def __init__(
+        self,
+        *,
+        releases: collections.abc.Iterable[eshkol.v1.results_pb2.Release] | None = ...,
+        totals: collections.abc.Iterable[global___Total] | None = ...,
+        waiting: collections.abc.Iterable[global___Total] | None = ...,
+        maker: eshkol.v1.results_pb2.Maker | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["maker", b"maker"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["maker", b"maker", "releases", b"releases", "totals", b"totals", "waiting", b"waiting"]) -> None: ...
+
+global___ReleaseExamResponse = ReleaseExamResponse

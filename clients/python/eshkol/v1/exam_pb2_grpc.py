@@ -21,6 +21,11 @@ class ExamServiceStub(object):
                 request_serializer=eshkol_dot_v1_dot_exam__pb2.TotalScoresRequest.SerializeToString,
                 response_deserializer=eshkol_dot_v1_dot_exam__pb2.TotalScoresResponse.FromString,
                 )
+        self.ReleaseExam = channel.unary_unary(
+                '/eshkol.v1.ExamService/ReleaseExam',
+                request_serializer=eshkol_dot_v1_dot_exam__pb2.ReleaseExamRequest.SerializeToString,
+                response_deserializer=eshkol_dot_v1_dot_exam__pb2.ReleaseExamResponse.FromString,
+                )
 
 
 class ExamServiceServicer(object):
@@ -35,6 +40,13 @@ class ExamServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ReleaseExam(self, request, context):
+        """Makes each question's release, for the students who are settled.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_ExamServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -42,6 +54,11 @@ def add_ExamServiceServicer_to_server(servicer, server):
                     servicer.TotalScores,
                     request_deserializer=eshkol_dot_v1_dot_exam__pb2.TotalScoresRequest.FromString,
                     response_serializer=eshkol_dot_v1_dot_exam__pb2.TotalScoresResponse.SerializeToString,
+            ),
+            'ReleaseExam': grpc.unary_unary_rpc_method_handler(
+                    servicer.ReleaseExam,
+                    request_deserializer=eshkol_dot_v1_dot_exam__pb2.ReleaseExamRequest.FromString,
+                    response_serializer=eshkol_dot_v1_dot_exam__pb2.ReleaseExamResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -69,5 +86,22 @@ class ExamService(object):
         return grpc.experimental.unary_unary(request, target, '/eshkol.v1.ExamService/TotalScores',
             eshkol_dot_v1_dot_exam__pb2.TotalScoresRequest.SerializeToString,
             eshkol_dot_v1_dot_exam__pb2.TotalScoresResponse.FromString,
+            options, channel_credentials,
+            insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
+
+    @staticmethod
+    def ReleaseExam(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(request, target, '/eshkol.v1.ExamService/ReleaseExam',
+            eshkol_dot_v1_dot_exam__pb2.ReleaseExamRequest.SerializeToString,
+            eshkol_dot_v1_dot_exam__pb2.ReleaseExamResponse.FromString,
             options, channel_credentials,
             insecure, call_credentials, compression, wait_for_ready, timeout, metadata)

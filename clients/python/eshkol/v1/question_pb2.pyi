@@ -218,6 +218,22 @@ class Question(google.protobuf.message.Message):
 
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
+    @typing.final
+    class SeveritiesEntry(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: builtins.int
+        VALUE_FIELD_NUMBER: builtins.int
+        key: builtins.str
+        value: builtins.float
+        def __init__(
+            self,
+            *,
+            key: builtins.str = ...,
+            value: builtins.float = ...,
+        ) -> None: ...
+        def ClearField(self, field_name: typing.Literal["key", b"key", "value", b"value"]) -> None: ...
+
     ANSWERS_FIELD_NUMBER: builtins.int
     SCALE_FIELD_NUMBER: builtins.int
     RUBRIC_FIELD_NUMBER: builtins.int
@@ -232,12 +248,16 @@ class Question(google.protobuf.message.Message):
     PROFILE_FEEDBACK_FIELD_NUMBER: builtins.int
     MODEL_FIELD_NUMBER: builtins.int
     BLANK_FEEDBACK_FIELD_NUMBER: builtins.int
+    LEAD_FIELD_NUMBER: builtins.int
+    SEVERITIES_FIELD_NUMBER: builtins.int
     prompt: builtins.str
     """The question's wording. Answers that only repeat it are flagged."""
     seed: builtins.int
     """Fixes every random choice: the same request always gets the same reply."""
     blank_feedback: builtins.str
     """For each blank answer that has the blanks' score and no attachment, late ones included."""
+    lead: builtins.str
+    """The marker whose standard predicted scores follow. If empty, they follow the team's middle."""
     @property
     def answers(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___Answer]:
         """The students' answers."""
@@ -252,8 +272,8 @@ class Question(google.protobuf.message.Message):
 
     @property
     def marks(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___Mark]:
-        """The teacher's marks so far, at most one per answer, besides one that is `alone`. To withdraw
-        a mark, leave it out.
+        """The teacher's marks so far, at most one per answer, besides those that are `alone`, `second`
+        or `final`. To withdraw a mark, leave it out.
         """
 
     @property
@@ -284,6 +304,10 @@ class Question(google.protobuf.message.Message):
     def model(self) -> eshkol.v1.embedder_pb2.Model:
         """The model that made the answers' vectors, if they are sent. Replies and releases name it."""
 
+    @property
+    def severities(self) -> google.protobuf.internal.containers.ScalarMap[builtins.str, builtins.float]:
+        """What the whole exam shows of its markers: copy it from TotalScores' reply."""
+
     def __init__(
         self,
         *,
@@ -301,9 +325,11 @@ class Question(google.protobuf.message.Message):
         profile_feedback: collections.abc.Iterable[global___ProfileFeedback] | None = ...,
         model: eshkol.v1.embedder_pb2.Model | None = ...,
         blank_feedback: builtins.str = ...,
+        lead: builtins.str = ...,
+        severities: collections.abc.Mapping[builtins.str, builtins.float] | None = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["_seed", b"_seed", "model", b"model", "seed", b"seed"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_seed", b"_seed", "answers", b"answers", "blank_feedback", b"blank_feedback", "comments", b"comments", "examples", b"examples", "group_notes", b"group_notes", "kept_groups", b"kept_groups", "links", b"links", "marks", b"marks", "model", b"model", "profile_feedback", b"profile_feedback", "prompt", b"prompt", "rubric", b"rubric", "scale", b"scale", "seed", b"seed"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["_seed", b"_seed", "answers", b"answers", "blank_feedback", b"blank_feedback", "comments", b"comments", "examples", b"examples", "group_notes", b"group_notes", "kept_groups", b"kept_groups", "lead", b"lead", "links", b"links", "marks", b"marks", "model", b"model", "profile_feedback", b"profile_feedback", "prompt", b"prompt", "rubric", b"rubric", "scale", b"scale", "seed", b"seed", "severities", b"severities"]) -> None: ...
     def WhichOneof(self, oneof_group: typing.Literal["_seed", b"_seed"]) -> typing.Literal["seed"] | None: ...
 
 global___Question = Question
@@ -504,6 +530,8 @@ class Mark(google.protobuf.message.Message):
     FEEDBACK_FIELD_NUMBER: builtins.int
     ALONE_FIELD_NUMBER: builtins.int
     MARKER_FIELD_NUMBER: builtins.int
+    SECOND_FIELD_NUMBER: builtins.int
+    FINAL_FIELD_NUMBER: builtins.int
     answer_id: builtins.str
     """The answer that was marked."""
     score: builtins.float
@@ -520,7 +548,17 @@ class Mark(google.protobuf.message.Message):
     so that an appeal moves nobody else.
     """
     marker: builtins.str
-    """Who gave it: an id of the caller's own, which replies repeat."""
+    """Who gave it: an id of the caller's own, which replies repeat. A mark with none is taken to
+    keep the standard.
+    """
+    second: builtins.bool
+    """It stands beside the answer's first mark. It needs a marker, who gives at most one such mark
+    per answer. If the marks differ, the answer needs review until it has a final one.
+    """
+    final: builtins.bool
+    """It decides, whatever the answer's other marks say. Keep those, since markers are measured by
+    them. An answer has at most one.
+    """
     @property
     def rubric(self) -> global___RubricMark:
         """The rubric items met."""
@@ -536,9 +574,11 @@ class Mark(google.protobuf.message.Message):
         feedback: builtins.str = ...,
         alone: builtins.bool = ...,
         marker: builtins.str = ...,
+        second: builtins.bool = ...,
+        final: builtins.bool = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["rubric", b"rubric", "score", b"score", "value", b"value"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["alone", b"alone", "answer_id", b"answer_id", "feedback", b"feedback", "marker", b"marker", "order", b"order", "purpose", b"purpose", "rubric", b"rubric", "score", b"score", "value", b"value"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["alone", b"alone", "answer_id", b"answer_id", "feedback", b"feedback", "final", b"final", "marker", b"marker", "order", b"order", "purpose", b"purpose", "rubric", b"rubric", "score", b"score", "second", b"second", "value", b"value"]) -> None: ...
     def WhichOneof(self, oneof_group: typing.Literal["value", b"value"]) -> typing.Literal["score", "rubric"] | None: ...
 
 global___Mark = Mark

@@ -42,6 +42,10 @@ class _NoticeKindEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._Enu
     """The method departed from what was asked, as with more groups than distinct answers."""
     NOTICE_KIND_DRIFT: _NoticeKind.ValueType  # 7
     """The new answers no longer look like the marked class's."""
+    NOTICE_KIND_MARKERS_DIFFER: _NoticeKind.ValueType  # 8
+    """Markers gave one answer different marks, and it has no final one."""
+    NOTICE_KIND_MARKER: _NoticeKind.ValueType  # 9
+    """A marker is harsh or lenient."""
 
 class NoticeKind(_NoticeKind, metaclass=_NoticeKindEnumTypeWrapper):
     """What a notice is about."""
@@ -60,6 +64,10 @@ NOTICE_KIND_ADJUSTED: NoticeKind.ValueType  # 5
 """The method departed from what was asked, as with more groups than distinct answers."""
 NOTICE_KIND_DRIFT: NoticeKind.ValueType  # 7
 """The new answers no longer look like the marked class's."""
+NOTICE_KIND_MARKERS_DIFFER: NoticeKind.ValueType  # 8
+"""Markers gave one answer different marks, and it has no final one."""
+NOTICE_KIND_MARKER: NoticeKind.ValueType  # 9
+"""A marker is harsh or lenient."""
 global___NoticeKind = NoticeKind
 
 class _Source:
@@ -138,6 +146,10 @@ class _ReviewReasonEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._E
     """Its text is not the one that was released, or may not be. A mark lifts this, unless it only
     repeats a released mark's score, and so may be for the old text: release the answer again then.
     """
+    REVIEW_REASON_MARKERS_DIFFER: _ReviewReason.ValueType  # 17
+    """Markers gave it, or the equal answer whose mark it takes, different marks. Until a final mark
+    lifts this, the score is the first mark's.
+    """
 
 class ReviewReason(_ReviewReason, metaclass=_ReviewReasonEnumTypeWrapper):
     """Why a person must read an answer."""
@@ -180,6 +192,10 @@ REVIEW_REASON_CHANGED: ReviewReason.ValueType  # 16
 """Its text is not the one that was released, or may not be. A mark lifts this, unless it only
 repeats a released mark's score, and so may be for the old text: release the answer again then.
 """
+REVIEW_REASON_MARKERS_DIFFER: ReviewReason.ValueType  # 17
+"""Markers gave it, or the equal answer whose mark it takes, different marks. Until a final mark
+lifts this, the score is the first mark's.
+"""
 global___ReviewReason = ReviewReason
 
 class _Verdict:
@@ -209,6 +225,30 @@ VERDICT_UNDECIDED: Verdict.ValueType  # 2
 VERDICT_CONTRADICTS: Verdict.ValueType  # 3
 """The whole interval is below it."""
 global___Verdict = Verdict
+
+class _Leaning:
+    ValueType = typing.NewType("ValueType", builtins.int)
+    V: typing_extensions.TypeAlias = ValueType
+
+class _LeaningEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTypeWrapper[_Leaning.ValueType], builtins.type):
+    DESCRIPTOR: google.protobuf.descriptor.EnumDescriptor
+    LEANING_UNSPECIFIED: _Leaning.ValueType  # 0
+    """No difference has been noticed."""
+    LEANING_HARSH: _Leaning.ValueType  # 1
+    """They give too few points."""
+    LEANING_LENIENT: _Leaning.ValueType  # 2
+    """They give too many."""
+
+class Leaning(_Leaning, metaclass=_LeaningEnumTypeWrapper):
+    """How a marker stands to the standard."""
+
+LEANING_UNSPECIFIED: Leaning.ValueType  # 0
+"""No difference has been noticed."""
+LEANING_HARSH: Leaning.ValueType  # 1
+"""They give too few points."""
+LEANING_LENIENT: Leaning.ValueType  # 2
+"""They give too many."""
+global___Leaning = Leaning
 
 @typing.final
 class Notice(google.protobuf.message.Message):
@@ -328,6 +368,7 @@ class GradedAnswer(google.protobuf.message.Message):
     CHANCES_FIELD_NUMBER: builtins.int
     EQUAL_ID_FIELD_NUMBER: builtins.int
     MARKER_FIELD_NUMBER: builtins.int
+    PROPOSED_GROUP_ID_FIELD_NUMBER: builtins.int
     id: builtins.str
     """The answer's id."""
     score: builtins.float
@@ -359,6 +400,10 @@ class GradedAnswer(google.protobuf.message.Message):
     """With the chances: the id of the first answer that is equal to this one, perhaps its own."""
     marker: builtins.str
     """Who gave the mark that settles it, if the mark says."""
+    proposed_group_id: builtins.str
+    """From ScoreAnswers: the id of the kept group that it fits best, if it fits any. It is only a
+    proposal, and brings no feedback.
+    """
     @property
     def review_reasons(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[global___ReviewReason.ValueType]:
         """Why it needs review."""
@@ -403,9 +448,10 @@ class GradedAnswer(google.protobuf.message.Message):
         chances: collections.abc.Iterable[builtins.float] | None = ...,
         equal_id: builtins.str = ...,
         marker: builtins.str = ...,
+        proposed_group_id: builtins.str = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["_cluster", b"_cluster", "_propagated_score", b"_propagated_score", "_revised_score", b"_revised_score", "_score", b"_score", "cluster", b"cluster", "position", b"position", "propagated_score", b"propagated_score", "revised_score", b"revised_score", "rubric", b"rubric", "score", b"score"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_cluster", b"_cluster", "_propagated_score", b"_propagated_score", "_revised_score", b"_revised_score", "_score", b"_score", "basis_ids", b"basis_ids", "chances", b"chances", "cluster", b"cluster", "comment", b"comment", "confidence", b"confidence", "equal_id", b"equal_id", "feedback", b"feedback", "group", b"group", "id", b"id", "marker", b"marker", "needs_review", b"needs_review", "position", b"position", "propagated_score", b"propagated_score", "released", b"released", "review_reasons", b"review_reasons", "revised_score", b"revised_score", "rubric", b"rubric", "score", b"score", "source", b"source"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["_cluster", b"_cluster", "_propagated_score", b"_propagated_score", "_revised_score", b"_revised_score", "_score", b"_score", "basis_ids", b"basis_ids", "chances", b"chances", "cluster", b"cluster", "comment", b"comment", "confidence", b"confidence", "equal_id", b"equal_id", "feedback", b"feedback", "group", b"group", "id", b"id", "marker", b"marker", "needs_review", b"needs_review", "position", b"position", "propagated_score", b"propagated_score", "proposed_group_id", b"proposed_group_id", "released", b"released", "review_reasons", b"review_reasons", "revised_score", b"revised_score", "rubric", b"rubric", "score", b"score", "source", b"source"]) -> None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_cluster", b"_cluster"]) -> typing.Literal["cluster"] | None: ...
     @typing.overload
@@ -419,9 +465,7 @@ global___GradedAnswer = GradedAnswer
 
 @typing.final
 class Release(google.protobuf.message.Message):
-    """Scores and feedback as students were given them. Store it as GradeAnswers made it, less any
-    answers that you hold back.
-    """
+    """Scores and feedback as students were given them. Store it as GradeAnswers or ReleaseExam made it."""
 
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
@@ -589,7 +633,7 @@ global___Point = Point
 
 @typing.final
 class Interval(google.protobuf.message.Message):
-    """A share from 0 to 1, with its 90% interval."""
+    """A figure with its 90% interval. It is a share from 0 to 1, unless its field says otherwise."""
 
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
@@ -724,6 +768,95 @@ class ReaderRecord(google.protobuf.message.Message):
     def ClearField(self, field_name: typing.Literal["agreed_count", b"agreed_count", "compared_count", b"compared_count", "higher_count", b"higher_count", "lower_count", b"lower_count", "weight", b"weight"]) -> None: ...
 
 global___ReaderRecord = ReaderRecord
+
+@typing.final
+class Marker(google.protobuf.message.Message):
+    """How one of several markers has marked."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    ID_FIELD_NUMBER: builtins.int
+    MARK_COUNT_FIELD_NUMBER: builtins.int
+    COMPARED_COUNT_FIELD_NUMBER: builtins.int
+    AGREED_COUNT_FIELD_NUMBER: builtins.int
+    SEVERITY_FIELD_NUMBER: builtins.int
+    LEANING_FIELD_NUMBER: builtins.int
+    DOUBTFUL_IDS_FIELD_NUMBER: builtins.int
+    id: builtins.str
+    """As in their marks."""
+    mark_count: builtins.int
+    """Their marks, of every kind."""
+    compared_count: builtins.int
+    """Those on an answer that another marker has marked too."""
+    agreed_count: builtins.int
+    """Of those, how many equal the answer's final mark; or, if it has none, all its other marks."""
+    leaning: global___Leaning.ValueType
+    """Whether that is too much to be chance."""
+    @property
+    def severity(self) -> global___Interval:
+        """The mean points that they give an answer above the standard. Below 0 is harsh."""
+
+    @property
+    def doubtful_ids(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """The answers whose marks of theirs are worth reading again, the most doubtful first."""
+
+    def __init__(
+        self,
+        *,
+        id: builtins.str = ...,
+        mark_count: builtins.int = ...,
+        compared_count: builtins.int = ...,
+        agreed_count: builtins.int = ...,
+        severity: global___Interval | None = ...,
+        leaning: global___Leaning.ValueType = ...,
+        doubtful_ids: collections.abc.Iterable[builtins.str] | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["severity", b"severity"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["agreed_count", b"agreed_count", "compared_count", b"compared_count", "doubtful_ids", b"doubtful_ids", "id", b"id", "leaning", b"leaning", "mark_count", b"mark_count", "severity", b"severity"]) -> None: ...
+
+global___Marker = Marker
+
+@typing.final
+class MarkerEvidence(google.protobuf.message.Message):
+    """What one question's marks say of its markers, in the form that TotalScores adds up."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    MARKERS_FIELD_NUMBER: builtins.int
+    MARK_COUNTS_FIELD_NUMBER: builtins.int
+    PRECISIONS_FIELD_NUMBER: builtins.int
+    PULLS_FIELD_NUMBER: builtins.int
+    LEAD_FIELD_NUMBER: builtins.int
+    lead: builtins.str
+    """The question's lead."""
+    @property
+    def markers(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """The markers' ids."""
+
+    @property
+    def mark_counts(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]:
+        """Each one's marks."""
+
+    @property
+    def precisions(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.float]:
+        """The inverse covariance of their severities, as shares of the scale's range, row after row."""
+
+    @property
+    def pulls(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.float]:
+        """That matrix times the likeliest severities."""
+
+    def __init__(
+        self,
+        *,
+        markers: collections.abc.Iterable[builtins.str] | None = ...,
+        mark_counts: collections.abc.Iterable[builtins.int] | None = ...,
+        precisions: collections.abc.Iterable[builtins.float] | None = ...,
+        pulls: collections.abc.Iterable[builtins.float] | None = ...,
+        lead: builtins.str = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["lead", b"lead", "mark_counts", b"mark_counts", "markers", b"markers", "precisions", b"precisions", "pulls", b"pulls"]) -> None: ...
+
+global___MarkerEvidence = MarkerEvidence
 
 @typing.final
 class Profile(google.protobuf.message.Message):

@@ -6,7 +6,7 @@ from google.protobuf.descriptor import ServiceDescriptor
 
 from eshkol.v1 import audit_pb2, clusterer_pb2, exam_pb2
 from eshkol_clusterer import late
-from eshkol_clusterer.api import auditing, estimates, exams, handlers, scoring
+from eshkol_clusterer.api import auditing, estimates, exam_releases, exams, handlers, scoring
 from eshkol_clusterer.api.dispatch import Dispatcher, in_parts
 from eshkol_clusterer.api.source import VectorSource
 from eshkol_clusterer.settings import ClustererSettings
@@ -37,5 +37,8 @@ def build(settings: ClustererSettings) -> Application:
     }
     for service, calls in services.items():
         calls["CallInParts"] = in_parts(service, dict(calls))
-    totals = {"TotalScores": dispatch.plain(exams.total_scores)}
+    totals = {
+        "TotalScores": dispatch.plain(exams.total_scores),
+        "ReleaseExam": dispatch.plain(exam_releases.release_exam),
+    }
     return Application(services | {exam_pb2.DESCRIPTOR.services_by_name["ExamService"]: totals})

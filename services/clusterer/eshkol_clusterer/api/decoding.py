@@ -8,7 +8,7 @@ from eshkol.v1 import question_pb2 as pb
 from eshkol_clusterer.api.decisions import read_decisions
 from eshkol_clusterer.api.fields import Rows, member, optional, short
 from eshkol_clusterer.api.vectors import Answers
-from eshkol_clusterer.domain import marks, scheme
+from eshkol_clusterer.domain import marks, scheme, team
 from eshkol_clusterer.domain.cohort import BLANK, Cohort, collapse
 from eshkol_clusterer.domain.links import Link
 from eshkol_clusterer.domain.opinions import Opinion
@@ -58,10 +58,10 @@ def read_question(message: pb.Question, answers: Answers) -> Question:
         name = answers.ids[row] or what
         examples.append(marks.Example(name, text, vector.astype("f4"), score, met, opinion))
     attached = {row for row in answers.attached if row < size}
-    shared = _marks([mark for mark in message.marks if not mark.alone], rows, found)
-    alone = _marks([mark for mark in message.marks if mark.alone], rows, found)
+    markers = _team(message, rows, found)
+    shared = markers.holding
     # A mark that may be for an attachment says nothing of the words that came with it.
-    alone = [mark for mark in shared if mark.row in attached] + alone
+    alone = [mark for mark in shared if mark.row in attached] + list(markers.alone)
     return Question(
         ids,
         cohort,
@@ -75,6 +75,19 @@ def read_question(message: pb.Question, answers: Answers) -> Question:
         decisions=read_decisions(message, rows, alone),
         opinions=read_opinions(message.answers, answers, found),
         attachments=attached,
+        team=markers,
+    )
+
+
+def _team(message: pb.Question, rows: Rows, found: scheme.Scheme | None) -> team.Team:
+    if not all(abs(share) <= 1 for share in message.severities.values()):
+        said = "each severity must be from -1 to 1: copy them from TotalScores' reply"
+        raise InputError(said, "bad_severity")
+    return team.Team(
+        team.by_row(_marks([mark for mark in message.marks if not mark.alone], rows, found)),
+        _marks([mark for mark in message.marks if mark.alone], rows, found),
+        short(message.lead, "the lead"),
+        dict(message.severities),
     )
 
 
@@ -123,13 +136,18 @@ def _value(
 def _marks(
     messages: Sequence[pb.Mark], rows: Rows, found: scheme.Scheme | None
 ) -> list[marks.Mark]:
-    read: dict[int, marks.Mark] = {}
+    read: dict[object, marks.Mark] = {}
     for mark in sorted(messages, key=lambda mark: mark.order):
         row = rows.find(mark.answer_id, "a mark")
         what = f"the mark on answer {mark.answer_id!r}"
-        if row in read:
+        if mark.alone + mark.second + mark.final > 1:
+            raise InputError(f"{what} may be only one of alone, second and final", "two_kinds")
+        if mark.second and not mark.marker:
+            raise InputError(f"{what} is a second mark, and so needs a marker", "no_marker")
+        if (slot := (row, mark.final, mark.second and mark.marker)) in read:
             raise InputError(
-                f"answer {mark.answer_id!r} has two marks: send only the one that holds",
+                f"answer {mark.answer_id!r} has two marks of one kind: send only the one that "
+                "holds, or set `second` on another marker's",
                 "two_marks",
                 answer=mark.answer_id,
             )
@@ -138,8 +156,9 @@ def _marks(
         )
         score, met = _value(mark, found, what)
         purpose = member(marks.Purpose, pb.MarkPurpose, mark.purpose, marks.Purpose.TEACHER_CHOICE)
-        read[row] = marks.Mark(
-            row, score, purpose, met, mark.feedback, short(mark.marker, "a marker")
+        marker = short(mark.marker, "a marker")
+        read[slot] = marks.Mark(
+            row, score, purpose, met, mark.feedback, marker, mark.second, mark.final
         )
     return list(read.values())
 

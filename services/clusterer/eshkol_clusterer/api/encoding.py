@@ -17,9 +17,11 @@ from eshkol_clusterer.domain.notices import Notice
 _PREFIXES = {
     "Bias": "BIAS",
     "Kind": "NOTICE_KIND",
+    "Leaning": "LEANING",
     "Purpose": "MARK_PURPOSE",
     "Reason": "REVIEW_REASON",
     "Source": "SOURCE",
+    "Unsettled": "UNSETTLED",
     "Verdict": "VERDICT",
 }
 _SIMPLE = (str, float, int, type(None), np.number)

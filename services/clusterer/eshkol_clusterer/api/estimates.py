@@ -44,9 +44,14 @@ def fitting(shape: Shape) -> float:
     fits = 24 * processes * shape.marks * (pool + shape.marks)
     described = 4 * in_hand * shape.vectors + 200 * shape.marked + _piece(shape)
     each = 1450 + 60 * shape.levels + 60 * processes
-    steps = max(140 * pool**2, _beyond_the_pool(shape), wording(shape))
+    steps = max(140 * pool**2, _beyond_the_pool(shape), wording(shape), _comparing(shape))
     working = learned + kernels + fits + described + each * shape.items + steps
     return 16 * MIB + max(learning + 3 * in_hand * shape.vectors, working)
+
+
+def _comparing(shape: Shape) -> float:
+    """Of several markers' marks."""
+    return shape.compared * (60 * shape.compared + 40 * shape.levels + 50_000)
 
 
 def describing(pool: Text, count: int) -> tuple[float, float]:

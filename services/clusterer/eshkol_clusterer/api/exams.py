@@ -1,15 +1,17 @@
-"""TotalScores."""
+"""TotalScores, and what any call on an exam reads of it."""
 
 import numpy as np
 
 from eshkol.v1 import exam_pb2 as pb
 from eshkol.v1 import results_pb2
 from eshkol_clusterer.api.encoding import maker
+from eshkol_clusterer.api.exam_markers import markers_of
 from eshkol_clusterer.api.fields import Rows, count_in, optional
 from eshkol_clusterer.api.replies import followed_by, in_pieces
 from eshkol_clusterer.arrays import Floats
 from eshkol_clusterer.domain import scheme
 from eshkol_clusterer.domain.exam import Aim, Exam, ExamAnswer, ExamQuestion
+from eshkol_clusterer.exams.queue import Queue
 from eshkol_clusterer.exams.totals import step_of
 from eshkol_clusterer.service import exams
 from eshkol_common.errors import InputError, check_limit
@@ -26,24 +28,7 @@ _DOUBTS = {results_pb2.REVIEW_REASON_UNCERTAIN, results_pb2.REVIEW_REASON_DRAFT}
 
 
 def total_scores(request: pb.TotalScoresRequest) -> Pieces:
-    check_limit("questions", len(request.questions), MAX_QUESTIONS)
-    size = sum(len(question.student_ids) for question in request.questions)
-    check_limit("answers in the exam", size + len(request.given_points), MAX_EXAM_ANSWERS)
-    memory.need(_ANSWER_BYTES * (size + len(request.given_points)), "its answers")
-    exam = Exam(
-        [_question(*numbered, request.sides_only) for numbered in enumerate(request.questions)],
-        {student: _points(p, "given points") for student, p in request.given_points.items()},
-        _aim(request),
-    )
-    excluded = {(answer.question, answer.answer_id) for answer in request.excluded}
-    count = count_in(request, "count", 2**32 - 1) or 5
-    # Each answer in doubt has a chance for every step of its question's range.
-    steps = sum(
-        np.ptp(q.scale) * q.weight * sum(answer.chances is not None for answer in q.answers)
-        for q in exam.questions
-    )
-    with memory.briefly(8 * steps / step_of(exam.questions), "its work"):
-        totals, queue, wrong, differing = exams.total_scores(exam, excluded, count)
+    totals, queue, wrong, differing = totalled(request)
     fields = {
         "totals": totals,
         "suggestions": [{"question": a.question, "answer_id": a.id} for a in queue.answers],
@@ -55,7 +40,30 @@ def total_scores(request: pb.TotalScoresRequest) -> Pieces:
         expected_wrong_count=wrong,
         expected_differing_count=differing,
         maker=maker(None),
+        **markers_of(request.questions),
     )
+
+
+def totalled(request: pb.TotalScoresRequest) -> tuple[list[exams.Total], Queue, float, float]:
+    check_limit("questions", len(request.questions), MAX_QUESTIONS)
+    size = sum(len(question.student_ids) for question in request.questions)
+    check_limit("answers in the exam", size + len(request.given_points), MAX_EXAM_ANSWERS)
+    memory.need(_ANSWER_BYTES * (size + len(request.given_points)), "its answers")
+    exam = Exam(
+        [_question(*numbered, request.sides_only) for numbered in enumerate(request.questions)],
+        {student: _points(p, "given points") for student, p in request.given_points.items()},
+        _aim(request),
+        {student: _points(p, "a given maximum") for student, p in request.given_maxima.items()},
+    )
+    excluded = {(answer.question, answer.answer_id) for answer in request.excluded}
+    count = count_in(request, "count", 2**32 - 1) or 5
+    # Each answer in doubt has a chance for every step of its question's range.
+    steps = sum(
+        np.ptp(q.scale) * q.weight * sum(answer.chances is not None for answer in q.answers)
+        for q in exam.questions
+    )
+    with memory.briefly(8 * steps / step_of(exam.questions), "its work"):
+        return exams.total_scores(exam, excluded, count, with_parts=not request.omit_parts)
 
 
 def _points(value: float, what: str, least: float = -_MAX_POINTS) -> float:
@@ -104,6 +112,7 @@ def _question(position: int, message: pb.ExamQuestion, sides_only: bool) -> Exam
             is_marked=answer.source == results_pb2.SOURCE_TEACHER,
             is_flagged=not ignored.issuperset(answer.review_reasons),
             turn=turns.get(answer.id, len(turns)),
+            is_disputed=results_pb2.REVIEW_REASON_MARKERS_DIFFER in answer.review_reasons,
         )
 
     return ExamQuestion(

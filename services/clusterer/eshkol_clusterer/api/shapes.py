@@ -11,6 +11,7 @@ from eshkol_clusterer.api.vectors import Answers
 from eshkol_clusterer.arrays import Ints
 from eshkol_clusterer.features.description import MAX_CHARACTERS
 from eshkol_clusterer.grading.model import MAX_MARKS
+from eshkol_clusterer.grading.standard import MAX_COMPARED
 from eshkol_common.errors import check_limit
 from eshkol_common.text import model_text
 
@@ -55,6 +56,7 @@ class Shape:
     marked: float  # their characters that n-grams come from
     phrases: int  # characters, in the opinions
     texts: Texts
+    compared: int = 0  # marks, where there are markers to compare
     answers: int = 0
     items: int = 0  # the different ones
     dimension: int = 0
@@ -77,7 +79,9 @@ def shape_of(message: question_pb2.Question, answers: Answers, dimension: int) -
     texts = {text for id_, text in zip(answers.ids, answers.texts, strict=True) if id_ in ids}
     own = Texts.of({*texts, *answers.texts[first:]})
     marked, outputs = own.longest(MAX_MARKS).characters, max(len(message.rubric), 1)
-    shape = Shape(levels, outputs, marks, bool(opinions), marked, phrases, own)
+    is_team = len({mark.marker for mark in message.marks}) > 1 or message.severities
+    compared = min(len(message.marks), MAX_COMPARED) if is_team else 0
+    shape = Shape(levels, outputs, marks, bool(opinions), marked, phrases, own, compared)
     shape = with_answers(shape, answers, dimension)
     return replace(shape, marks=min(marks, shape.items + len(message.examples)))
 

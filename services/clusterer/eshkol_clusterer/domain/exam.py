@@ -1,9 +1,23 @@
 """An exam: its graded questions, and what the teacher wants to be sure of."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from enum import Enum, auto
 
 from eshkol_clusterer.arrays import Floats
+
+
+class Unsettled(Enum):
+    """Why a total is not settled. Names match the API's."""
+
+    UNSCORED = auto()
+    FEW_MARKS = auto()
+    MARKERS_DIFFER = auto()
+    NEEDS_REVIEW = auto()
+    NEAR_BOUNDARY = auto()
+    TOO_WIDE = auto()
+    UNREAD_FAILURE = auto()
+    SHIFT = auto()
 
 
 @dataclass(frozen=True)
@@ -17,6 +31,7 @@ class ExamAnswer:
     is_marked: bool
     is_flagged: bool = False  # it must be read before its student is settled
     turn: int = 0  # its place in its question's own queue
+    is_disputed: bool = False  # it is flagged because its markers differ
 
 
 @dataclass(frozen=True)
@@ -45,3 +60,4 @@ class Exam:
     questions: Sequence[ExamQuestion]
     given_points: Mapping[str, float]  # by student
     aim: Aim
+    given_maxima: Mapping[str, float] = field(default_factory=dict)

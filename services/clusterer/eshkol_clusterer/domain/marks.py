@@ -29,6 +29,7 @@ class Label:
     score: float
     purpose: Purpose = Purpose.SUGGESTED
     met: tuple[bool | None, ...] = ()  # per rubric item, if any; None where it was not judged
+    given: float | None = None  # the mark's own score, where `score` is the standard's instead
 
     @property
     def complete(self) -> bool:
@@ -57,6 +58,8 @@ class Mark:
     met: tuple[bool | None, ...] = ()
     feedback: str = ""
     marker: str = ""
+    is_second: bool = False
+    is_final: bool = False
 
 
 @dataclass(frozen=True)
@@ -89,14 +92,14 @@ def gather(marks: Sequence[Mark], item_of: Ints) -> Marking:
         votes = Counter((mark.score, mark.met) for mark in fullest)
         chosen = deciding[item] = max(reversed(fullest), key=lambda m: votes[m.score, m.met])
         labels.append(Label(item, chosen.score, given[0].purpose, chosen.met))
-        if any(_contradict(chosen, mark) for mark in given):
+        if any(contradict(chosen, mark) for mark in given):
             conflicts[item] = given
-            if not any(_contradict(given[0], mark) for mark in given[:-1]):
+            if not any(contradict(given[0], mark) for mark in given[:-1]):
                 undecided.add(item)
     return Marking(marks, labels, deciding, conflicts, undecided)
 
 
-def _contradict(a: Mark, b: Mark) -> bool:
+def contradict(a: Mark, b: Mark) -> bool:
     if None in a.met or None in b.met:
         return any({x, y} == {True, False} for x, y in zip(a.met, b.met, strict=False))
     return (a.score, a.met) != (b.score, b.met)

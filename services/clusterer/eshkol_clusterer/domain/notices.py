@@ -14,6 +14,8 @@ class Kind(Enum):
     APPROXIMATED = auto()
     ADJUSTED = auto()
     DRIFT = auto()
+    MARKERS_DIFFER = auto()
+    MARKER = auto()
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from eshkol_clusterer.domain.links import Link
 from eshkol_clusterer.domain.marks import Example, Marking
 from eshkol_clusterer.domain.opinions import Opinion
 from eshkol_clusterer.domain.scheme import Scheme
+from eshkol_clusterer.domain.team import Team
 from eshkol_common.errors import InputError
 
 
@@ -28,6 +29,7 @@ class Question:
     decisions: Decisions = field(default_factory=Decisions)
     opinions: Mapping[int, Opinion] = field(default_factory=dict)  # by row
     attachments: Set[int] = frozenset()  # rows
+    team: Team = field(default_factory=Team)
 
     @cached_property
     def example_of(self) -> Mapping[str, Example]:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass
 
-from eshkol_clusterer.domain.exam import Exam, ExamAnswer, ExamQuestion
+from eshkol_clusterer.domain.exam import Exam, ExamAnswer, ExamQuestion, Unsettled
 from eshkol_clusterer.exams.totals import Standing
 
 # Until a question has so many marks, its chances are too rough to settle anybody.
@@ -20,7 +20,7 @@ Wording = tuple[int, str]
 
 @dataclass(frozen=True)
 class Queue:
-    waiting: Set[str]  # the students who are not settled
+    waiting: Mapping[str, Set[Unsettled]]  # the students who are not settled, and why
     answers: list[ExamAnswer]  # of one question, the most useful first
     start: tuple[int, int] | None  # a question, and how many first marks it lacks
     remaining: int
@@ -38,7 +38,7 @@ def build(
     answers = [answer for question in counted.values() for answer in question.answers]
     closed = {_wording(answer) for answer in answers if (answer.question, answer.id) in excluded}
     lacking = {position: _lacking(question) for position, question in counted.items()}
-    early = [a for a in answers if lacking[a.question] and a.chances is not None]
+    early = [a for a in answers if lacking[a.question] and _is_open(a)]
     flagged = sorted((a for a in answers if a.is_flagged), key=lambda a: (a.question, a.turn))
     unsure = {s: standing for s, standing in standings.items() if not standing.is_sure}
 
@@ -58,11 +58,19 @@ def build(
             first.setdefault(_wording(answer), answer)
 
     starting = next((a.question for a in early if _wording(a) not in closed), None)
-    waiting = unsure.keys() | {answer.student for answer in (*flagged, *shifting, *early)}
+    waiting = defaultdict(set, {student: set(own.unsure) for student, own in unsure.items()})
+    for a in flagged:
+        waiting[a.student].add(
+            Unsettled.MARKERS_DIFFER if a.is_disputed else Unsettled.NEEDS_REVIEW
+        )
+    for a in early:
+        waiting[a.student].add(Unsettled.UNSCORED if a.score is None else Unsettled.FEW_MARKS)
+    for a in shifting:
+        waiting[a.student].add(Unsettled.SHIFT)
     expected = _expected_marks(exam, unsure, flagged, shifting)
     remaining = round(sum(max(expected[position], n) for position, n in lacking.items()))
     return Queue(
-        waiting,
+        dict(waiting),
         list(first.values())[:count],
         None if starting is None else (starting, min(count, lacking[starting])),
         max(remaining, 1) if waiting else 0,
@@ -133,6 +141,11 @@ def _wording(answer: ExamAnswer) -> Wording:
     return answer.question, answer.wording
 
 
+def _is_open(answer: ExamAnswer) -> bool:
+    """Whether it could take a question's first marks."""
+    return answer.chances is not None and not answer.is_disputed
+
+
 def _still_needed(question: ExamQuestion) -> float:
     """The share of today's doubts that will outlast what the coming marks teach."""
     if question.has_opinions:  # the reader has already taught most of it
@@ -146,5 +159,5 @@ def _marks(question: ExamQuestion) -> int:
 
 def _lacking(question: ExamQuestion) -> int:
     wanted = _FIRST_MARKS_WITH_OPINIONS if question.has_opinions else _FIRST_MARKS
-    open_wordings = {answer.wording for answer in question.answers if answer.chances is not None}
+    open_wordings = {answer.wording for answer in question.answers if _is_open(answer)}
     return min(max(wanted - _marks(question), 0 if question.is_graded else 1), len(open_wordings))

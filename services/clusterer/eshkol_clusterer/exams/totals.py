@@ -11,7 +11,7 @@ from math import gcd, lcm
 import numpy as np
 
 from eshkol_clusterer.arrays import Bools, Floats
-from eshkol_clusterer.domain.exam import Aim, ExamAnswer, ExamQuestion
+from eshkol_clusterer.domain.exam import Aim, ExamAnswer, ExamQuestion, Unsettled
 
 _OUTSIDE = 0.1  # of an interval
 # A student is settled at this risk. Most end well below it, so that few are misplaced.
@@ -75,9 +75,13 @@ class Standing:
     band: int | None
     risk: float  # of being on the wrong side of a boundary, or further off than was asked
     wrong_side: float
-    is_sure: bool
+    unsure: list[Unsettled]  # why it is not sure, if it is not
     doubts: list[Doubt]  # the greatest first
     reading: list[float]  # for each, the chance that it will have to be read
+
+    @property
+    def is_sure(self) -> bool:
+        return not self.unsure
 
 
 def step_of(questions: Iterable[ExamQuestion]) -> float:
@@ -137,14 +141,23 @@ def stand(
     total = np.array([shown])
     [below], [above] = tails(total, 0, aim.within)
     low, high = (shown + end * step for end in left[0].interval(below, above))
+    (side_below, side_above), unsure_why = tails(total, 0, None), []
+    if not is_sure(total, 0)[0]:
+        fails = len(aim.boundaries) and not _band(total, aim)[0]
+        if side_below + side_above > _RISK or (fails and side_above >= _FAILING):
+            unsure_why.append(Unsettled.NEAR_BOUNDARY)
+        if below + above > max(_RISK, side_below + side_above):
+            unsure_why.append(Unsettled.TOO_WIDE)
+        if fails and aim.read_failures and not all(doubt.is_full for doubt in doubts):
+            unsure_why.append(Unsettled.UNREAD_FAILURE)
     return Standing(
         round(shown, 9),
         round(low, 9),
         round(high, 9),
         band=int(_band(total, aim)[0]) if len(aim.boundaries) else None,
         risk=float(below + above),
-        wrong_side=float(np.add(*tails(total, 0, None))[0]),
-        is_sure=bool(is_sure(total, 0)[0]),
+        wrong_side=float(side_below[0] + side_above[0]),
+        unsure=unsure_why,
         doubts=doubts,
         reading=reading,
     )

@@ -12,7 +12,15 @@ from eshkol_clusterer.domain.opinions import Opinion, by_item
 from eshkol_clusterer.domain.question import Question
 from eshkol_clusterer.evaluation.agreement import nearest_level
 from eshkol_clusterer.features.space import space_of
-from eshkol_clusterer.grading import decision, remarks, selection, spot_check, stopping, trust
+from eshkol_clusterer.grading import (
+    decision,
+    remarks,
+    selection,
+    spot_check,
+    standard,
+    stopping,
+    trust,
+)
 from eshkol_clusterer.grading.guards import Reason
 from eshkol_clusterer.grading.model import Model, Prediction
 from eshkol_clusterer.grading.review import Reviewer
@@ -83,6 +91,7 @@ def _model(
     question: Question, labels: Sequence[Label], opinions: Sequence[Opinion | None]
 ) -> Model:
     space = space_of(question.cohort, question.examples)
+    labels = standard.applied(question, labels)
     return Model(space, question.need_scheme(), labels, question.examples, opinions)
 
 
@@ -109,7 +118,7 @@ def score(question: Question, plan: Plan | None, labels: Sequence[Label]) -> Sco
     levels, met, propagation = decided.levels, decided.met, None
     if plan is not None:
         # The method gives the scores; the Gaussian process still says how likely each is.
-        propagation = procedure.propagate(cohort, complete, plan)
+        propagation = procedure.propagate(cohort, standard.applied(question, complete), plan)
         levels, met = nearest_level(propagation.scores, scheme.scale), None
     levels[list(known)] = nearest_level(np.array(list(known.values())), scheme.scale)
     return Scores(grader, opinions, levels, decided.chances, met, unmarked, propagation)

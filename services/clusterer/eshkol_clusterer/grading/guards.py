@@ -31,6 +31,7 @@ class Reason(Enum):
     FEEDBACK = auto()
     ATTACHMENT = auto()
     CHANGED = auto()
+    MARKERS_DIFFER = auto()
 
 
 _SHORT = 3  # letters, at most, in the little words that join a sentence

@@ -129,7 +129,11 @@ class Model:
 
     def basis(self, alike: Ints, levels: Ints) -> list[list[int]]:
         """Of each answer's `alike` marks, the closest with its level, then the closest others."""
-        same = self.levels[alike] == levels[:, None]
+        given = self.levels.copy()  # a reader of the basis sees the marks as they were given
+        for place, label in enumerate(self.labels):
+            if label.given is not None:
+                given[place] = np.searchsorted(self.scheme.scale, label.given)
+        same = given[alike] == levels[:, None]
         order = np.argsort(~(same & (same.cumsum(axis=1) == 1)), axis=1, kind="stable")
         return list(np.take_along_axis(alike, order[:, :3], axis=1).tolist())
 

@@ -81,14 +81,14 @@ def fit(kernels: Floats, guess: Floats, levels: Ints, level_count: int, prior: P
     for sweeps in (6, 4, 4):
         if sweeps != 6:
             residual = (site_shift / site_precision - guess)[sample]
-            logs = _learn_weights(sampled, residual, 1 / site_precision[sample], logs, prior)
+            logs = learn_weights(sampled, residual, 1 / site_precision[sample], logs, prior)
         weights = np.exp(logs)
         covariance = np.tensordot(weights[:-1], kernels, 1) + level
         covariance.flat[:: size + 1] += weights[-1]
         for sweep in range(sweeps + 1):
             checkpoint()
             site_mean, site_variance = site_shift / site_precision, 1 / site_precision
-            precision, _ = _invert(covariance + np.diag(site_variance))
+            precision, _ = invert(covariance + np.diag(site_variance))
             alpha = precision @ (site_mean - guess)
             cavity_variance = np.maximum(1 / precision.diagonal() - site_variance, 1e-6)
             cavity_mean = site_mean - alpha / precision.diagonal()
@@ -104,7 +104,7 @@ def fit(kernels: Floats, guess: Floats, levels: Ints, level_count: int, prior: P
     return Fit(weights[:-1], float(weights[-1]), level, cuts, precision, alpha, held_out)
 
 
-def _invert(matrix: Floats) -> tuple[Floats, float]:
+def invert(matrix: Floats) -> tuple[Floats, float]:
     """The inverse of a covariance matrix, and half its log determinant."""
     factor, failed = lapack.dpotrf(matrix, lower=1)
     jitter = 1e-4
@@ -134,7 +134,7 @@ def _match_moments(
     return curvature / rest, (gradient + mean * curvature) / rest
 
 
-def _learn_weights(
+def learn_weights(
     kernels: Floats, residual: Floats, site_variance: Floats, start: Floats, prior: Prior
 ) -> Floats:
     """Log weights, then log noise, by marginal likelihood under a log-normal prior."""
@@ -145,7 +145,7 @@ def _learn_weights(
         weights = np.exp(logs)
         covariance = (weights[:-1] @ flat).reshape(size, size) + prior.level_variance
         covariance.flat[:: size + 1] += weights[-1] + site_variance
-        precision, half_log = _invert(covariance)
+        precision, half_log = invert(covariance)
         alpha = precision @ residual
         excess = precision - np.outer(alpha, alpha)
         gradient = 0.5 * weights * np.append(flat @ excess.ravel(), excess.trace())

@@ -16,7 +16,7 @@ from eshkol_clusterer.groups.profiles import profiles
 from eshkol_clusterer.scoresheet import Scoresheet, score_class
 from eshkol_clusterer.semi_supervised.plan import Plan
 from eshkol_clusterer.semi_supervised.procedure import majority_propagation
-from eshkol_clusterer.service import answers, feedback, releases, results
+from eshkol_clusterer.service import answers, feedback, markers, releases, results
 from eshkol_clusterer.service.grouping import describe_groups
 from eshkol_clusterer.service.results import Grades, LevelOutlook, Source
 from eshkol_common.errors import InputError, NotReadyError
@@ -59,6 +59,8 @@ def grade_answers(
     answers.add_lone_marks(found, question)
     answers.flag_attachments(found, question)
     releases.hold(question, found, released)
+    markers.flag_differences(grades, question)
+    markers.report(grades, question)
     carried = [answer.feedback for answer in found]
     feedback.join_feedback(question, found)
     grades.kept_groups = feedback.review_kept_groups(question, found, sheet.grouping.points)

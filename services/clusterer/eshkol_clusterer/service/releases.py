@@ -18,7 +18,7 @@ from eshkol_common.hashing import text_hash
 # A released score is doubted once another is this many times as likely.
 _DOUBT = 2
 # These are found afresh at each grading, so a release does not keep them.
-_PASSING = (Reason.FEEDBACK, Reason.UNJUDGED)
+_PASSING = (Reason.FEEDBACK, Reason.UNJUDGED, Reason.MARKERS_DIFFER)
 
 
 def hold(

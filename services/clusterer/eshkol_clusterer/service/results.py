@@ -9,6 +9,7 @@ from eshkol_clusterer.domain.marks import Purpose
 from eshkol_clusterer.domain.notices import Notice
 from eshkol_clusterer.grading.guards import Reason
 from eshkol_clusterer.grading.remarks import ReaderRecord
+from eshkol_clusterer.grading.severity import Evidence, Leaning
 from eshkol_clusterer.grading.spot_check import SpotCheck
 from eshkol_clusterer.grading.trust import Interval
 
@@ -60,6 +61,7 @@ class GradedAnswer:
     chances: Floats | None = None
     equal_id: str = ""
     marker: str = ""
+    proposed_group_id: str = ""
 
     def flag(self, *reasons: Reason) -> None:
         self.review_reasons = list(dict.fromkeys([*self.review_reasons, *reasons]))
@@ -110,6 +112,17 @@ class LevelOutlook:
     recall: float | None = None
 
 
+@dataclass(frozen=True)
+class Marker:
+    id: str
+    mark_count: int
+    compared_count: int
+    agreed_count: int
+    severity: Interval
+    leaning: Leaning | None
+    doubtful_ids: Sequence[str] = ()
+
+
 @dataclass
 class Grades:
     answers: list[GradedAnswer]
@@ -125,6 +138,8 @@ class Grades:
     release: Release | None = None
     queue_ids: Sequence[str] = ()
     reader: ReaderRecord | None = None
+    markers: Sequence[Marker] = ()
+    marker_evidence: Evidence | None = None
 
 
 @dataclass(frozen=True)

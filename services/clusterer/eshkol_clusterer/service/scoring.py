@@ -124,6 +124,8 @@ class Scoring:
             answer.confidence = sum(rival.score == mark.score for rival in rivals) / len(rivals)
         if item in marking.undecided:
             answer.flag(Reason.CONFLICT)
+        if mark.row in self.question.team.disputed:
+            answer.flag(Reason.MARKERS_DIFFER)
         return answer
 
     def _kept_feedback(self) -> dict[tuple[bytes, float | None], list[str]]:
