@@ -141,7 +141,7 @@ def test_the_record_agrees_with_the_model_and_the_gradebook_with_the_releases(
         @rule(who=actor, numbers=picks)
         def keep(self, who, numbers):
             (indexes, students), text = self.named(numbers), next(self.texts)
-            key = groups.keep(self.question(who), indexes, "", text)
+            key = groups.keep(self.question(who), indexes, "", text, overlap="both")
             self.did(who, {("group", key): (text, frozenset(students))})
 
         @precondition(lambda self: self.model.of("group"))
@@ -153,7 +153,8 @@ def test_the_record_agrees_with_the_model_and_the_gradebook_with_the_releases(
         )
         def edit(self, who, action, which, numbers):
             (key, text, members), (indexes, students) = self.group(which), self.named(numbers)
-            getattr(groups, action)(self.question(who), key, indexes)
+            both = {"overlap": "both"} if action == "accept" else {}
+            getattr(groups, action)(self.question(who), key, indexes, **both)
             left = self.model.of("group").items() if action == "move" else ()
             edit = {("group", other): (words, own - set(students)) for other, (words, own) in left}
             members = members - set(students) if action == "refuse" else members | set(students)
@@ -166,7 +167,7 @@ def test_the_record_agrees_with_the_model_and_the_gradebook_with_the_releases(
             if key == into:
                 groups.discard(self.question(who), key)
             else:
-                groups.merge(self.question(who), key, into)
+                groups.merge(self.question(who), key, into, text)
             self.did(who, {("group", into): (text, theirs | members), ("group", key): None})
 
         @rule(who=actor, redo=st.booleans())

@@ -80,7 +80,8 @@ def test_a_group_that_was_only_ever_theirs_goes_too(open_file, small):
     [question] = session.questions
     marks.give(question, 0, 2)
     groups.edit(question, groups.keep(question, [5], name="Pupil F"), feedback="Pupil F, see me.")
-    groups.refuse(question, groups.keep(question, [5, 7], feedback="Shared."), [7])
+    shared = groups.keep(question, [5, 7], feedback="Shared.", overlap="both")
+    groups.refuse(question, shared, [7])
     erasing.forget(session, erasing.find(session, "s5"))
     assert "Pupil F" not in session.marks_file.read_text("utf-8")
     assert [group.feedback for group in groups.kept(open_file(small).questions[0])] == ["Shared."]

@@ -187,6 +187,17 @@ def press(page, *keys):
     return text
 
 
+def read_on(page):
+    """Press Enter until it saves, and give how often it scrolled on to unread lines instead."""
+    for scrolls in range(20):
+        ready(page)
+        page.evaluate("document.getElementById('status').replaceChildren()")
+        page.keyboard.press("Enter")
+        if not page.locator("#status span").text_content().startswith(("Not saved", "עדיין")):
+            return scrolls
+    raise AssertionError("it is never saved")
+
+
 def current(page):
     ready(page)
     return page.locator("#current, .card .picks .answer").first.text_content()

@@ -110,7 +110,9 @@ def test_a_groups_feedback_outlasts_marks_an_appeal_edits_and_late_answers(start
         page.locator(".kept").last.get_by_role("button", name="Merge into another").click()
         expect(page.locator("dialog .feedback")).to_be_visible()
         merged = page.locator("dialog .feedback").text_content()
-        saved(page, lambda: page.click("#agree"))
+        page.click("#agree")
+        expect(page.locator("dialog .option")).to_have_count(3)  # either text, or both
+        saved(page, lambda: page.click("#merged-0"))
         expect(page.locator(".kept")).to_have_count(1)
         assert review.readers(merged) == members
 
@@ -137,12 +139,15 @@ def test_one_of_equal_answers_or_blanks_is_changed_alone(start, visit, tmp_path)
         page = visit(f"{review.link}#mark")
         assert current(page) == "The tilt."
         expect(page.locator("body")).not_to_contain_text("Pupil")
+        expect(page.get_by_label("Feedback for these 3 students")).to_be_visible()
         page.keyboard.type("1f")
         press(page, *"Good", "Enter")
-        assert len(review.readers("Good")) == 1
+        assert review.readers("Good") == {"p0", "p1", "p2"}
         for name in ("Pupil 0", "Pupil 4"):
             open_student(page, name)
             saved(page, lambda: page.keyboard.type("2\n"))
+            if name == "Pupil 0":
+                page.click("#still-fits")
             expect(page.locator("#total")).to_have_text("2")
             expect(page.locator("article")).to_contain_text("RK marked it, for this student alone.")
         rows = review.output()

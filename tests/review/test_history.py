@@ -26,11 +26,12 @@ def test_a_rubric_changes_and_each_step_is_undone_after_a_restart(start, visit, 
         page.get_by_label("Item", exact=True).nth(0).fill("axis")
         page.get_by_label("Points", exact=True).nth(0).fill("2")
         page.get_by_role("button", name="Add an item").click()
-        saved(page, lambda: page.keyboard.type("days\n"))
+        page.keyboard.type("days\n")
+        saved(page, lambda: page.click("#item-same"))
         assert items(review) == [(2, ["axis"], ["days"]), (3, ["axis", "rays"], ["days"])]
         assert current(page) in marked
         expect(page.locator(".card .item")).to_have_count(1)
-        press(page, "1", "Enter")
+        press(page, "3", "Enter")
         assert [unknown for *_, unknown in items(review)].count([]) == 1
         judged = items(review)
 

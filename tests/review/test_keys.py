@@ -5,7 +5,7 @@ import re
 from playwright.sync_api import expect
 
 from review.conftest import SEES_AT_ONCE
-from review.running import current, press, ready, saved
+from review.running import current, press, read_on, ready, saved
 from samples import read_csv, write_csv
 
 
@@ -89,7 +89,9 @@ def test_every_item_has_a_key_and_a_long_answer_is_shown_whole(start, visit, tmp
         expect(page.locator(".help")).to_contain_text("press Enter again")
         assert len(set(page.locator(".item kbd").all_text_contents())) == len(items)
         assert page.evaluate("current.scrollHeight <= current.clientHeight")
-        press(page, "9", "0", "a", "Shift+B", "Enter")
+        page.keyboard.type("90a")
+        page.keyboard.press("Shift+B")
+        assert read_on(page) > 0
         assert review.state()["questions"][0]["marks"][1]["rubric"] == [
             *("item9", "item10", "item11", "item33")
         ]
@@ -102,8 +104,8 @@ def test_every_item_has_a_key_and_a_long_answer_is_shown_whole(start, visit, tmp
         assert line.evaluate("line => line.scrollHeight <= line.clientHeight")
         page.click("#answer-open-0")
         ready(page)
-        page.keyboard.type("1f")
-        saved(page, lambda: page.keyboard.type("Shorter, please.\n"))
+        page.keyboard.type("1fShorter, please.")
+        assert read_on(page) > 0
         [question, _] = review.state()["questions"]
         assert question["marks"][1]["rubric"] == ["item1", "item9", "item10", "item11", "item33"]
         assert question["comments"] == [[0, "Shorter, please."]]

@@ -59,6 +59,7 @@ def look(call: Call, name: str, roles: _Roles = None) -> Data:
             "number": column.number,
             "header": shown(column.header),
             "role": known.get(column.number, ""),
+            "isUnclear": bool(seen.source and column.number in seen.source.unclear),
             "samples": [shown(sample) for sample in column.samples],
         }
         for column in seen.columns

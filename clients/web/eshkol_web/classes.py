@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from eshkol import Client
@@ -18,6 +18,7 @@ from eshkol_marking.session.reading import ReaderRun
 from eshkol_marking.session.session import Session
 from eshkol_marking.session.team.leases import Leases
 from eshkol_marking.wording import Notice, Refusal
+from eshkol_web.models import ModelChoice
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,7 @@ class Opener:
     load: Callable[[ClassFile], Session]
     connect: Callable[[Session, Progress, Progress], object]  # told of bytes, and of answers
     own_reader: OwnReader | None = None  # only where she runs the servers herself
+    model: ModelChoice = field(default_factory=ModelChoice)
 
 
 class Classes(ABC):

@@ -7,10 +7,11 @@ from pathlib import Path
 
 from platformdirs import user_downloads_path
 
+from eshkol import StartError
 from eshkol_marking.files.atomic import write_atomically
 from eshkol_marking.files.records import ReadOptions
 from eshkol_marking.files.students import Student
-from eshkol_marking.session import downloads, earlier, erasing
+from eshkol_marking.session import downloads, earlier, erasing, recent
 from eshkol_marking.session.consent import Consent
 from eshkol_marking.session.session import Session
 from eshkol_marking.wording import Notice, Refusal
@@ -32,9 +33,19 @@ class Laptop(Classes):
 
     def start(self, session: Session) -> None:
         """Open the file that the command named."""
-        self.opener.connect(session, self._downloaded, self._embedded)
-        self._show(session)
+        try:
+            self.opener.connect(session, self._downloaded, self._embedded)
+            self._show(session)
+        except StartError:
+            if not self.opener.model.failure:
+                raise
         self.is_opening = False
+
+    def know(self, path: Path) -> str:
+        """Let the page open a file that is already here, and return its name."""
+        if self._received.get(path.name) != (path, True):
+            self._received[path.name] = path, False
+        return path.name
 
     def receive(self, name: str, content: bytes) -> str:
         path = self._place(Path(name.replace("\\", "/")).name or "answers", content)
@@ -101,6 +112,7 @@ class Laptop(Classes):
         self.download += self.session is not None
         self.session, self.news, self.reading = session, list(news), None
         self.consent = Consent()
+        recent.remember(session)
 
     def _downloaded(self, done: int, total: int) -> None:
         self.progress = ("download", done // 10**6, total // 10**6) if done < total else None

@@ -24,7 +24,7 @@ from eshkol_marking.files.records import WouldOverwrite
 from eshkol_marking.reports.direction import shown
 from eshkol_marking.session.people import Person, acting_as
 from eshkol_marking.wording import Refusal, word
-from eshkol_web import access, actions, choosing, reader
+from eshkol_web import access, actions, choosing, reader, start
 from eshkol_web.access import Who
 from eshkol_web.call import Call, Data, checked
 from eshkol_web.laptop import Laptop
@@ -58,6 +58,9 @@ CALLS: dict[str, tuple[Callable[..., object], Who]] = {
     "reader/models": (reader.list_models, Who.LAPTOP),
     "reader/try": (reader.try_model, Who.LAPTOP),
     "draft": (reader.draft_rubric, Who.TEACHER),
+    "merged": (question.merged, Who.TEACHER),
+    "start": (start.offers, Who.LAPTOP),
+    "again": (start.again, Who.LAPTOP),
     "upload": (choosing.upload, Who.TEACHER),
     "example": (choosing.example, Who.TEACHER),
     "discard": (choosing.discard, Who.TEACHER),

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable
 from contextlib import ExitStack, closing
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
-from eshkol import Plan
+from eshkol import Plan, StartError
 from eshkol_cli import flags
 from eshkol_cli.console import is_interactive, say, tell, worded
 from eshkol_cli.marking_flags import Marking, Totalling
@@ -43,8 +44,9 @@ def review(
     from eshkol_marking.session.own_reader import OwnReader
     from eshkol_web import server
     from eshkol_web.classes import Opener
+    from eshkol_web.models import ModelChoice
 
-    guide = opinions.guide_text()
+    guide, choice = opinions.guide_text(), ModelChoice()
 
     def load(source: ClassFile, asks: bool = False) -> Session:
         session = marking.open(source, Plan(), guide=guide, asks=asks)
@@ -54,11 +56,22 @@ def review(
         return session
 
     @cache  # the servers start behind the page, which can then show a model's download
-    def started(on_download: Progress) -> Callable[[ClassFile, Progress], Connection]:
-        return running.enter_context(start(servers, opinions, on_download))
+    def started(
+        model: str | None, on_download: Progress
+    ) -> Callable[[ClassFile, Progress], Connection]:
+        return running.enter_context(start(replace(servers, model=model), opinions, on_download))
 
     def connect(session: Session, on_download: Progress, on_embed: Progress) -> None:
-        for notice in session.connect(started(on_download)(session.source, on_embed)):
+        choice.failure = None
+        try:
+            attach = started(choice.chosen or servers.model, on_download)
+            connection = attach(session.source, on_embed)
+        except StartError as error:
+            choice.note(session.source.path, error)
+            if choice.failure:  # the page stays open, to offer the other model
+                tell(worded(error))
+            raise
+        for notice in session.connect(connection):
             say(worded(notice), "yellow")
 
     def announce(link: str) -> None:
@@ -76,5 +89,5 @@ def review(
             downloads.keep_roles(first, first.source.roles)
         is_hers = not (opinions.has_reader or servers.embedder or servers.clusterer)
         own = running.enter_context(closing(OwnReader())) if is_hers else None
-        opener = Opener(options, load, connect, own)
+        opener = Opener(options, load, connect, own, model=choice)
         server.serve(listener, first, opener, browser=not no_browser, announce=announce)

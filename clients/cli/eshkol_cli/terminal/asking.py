@@ -1,7 +1,7 @@
 """Prompts, and what is typed at them."""
 
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from secrets import token_hex
 from typing import Any, TypeVar
@@ -16,6 +16,7 @@ from eshkol_marking.wording import Refusal
 T = TypeVar("T")
 
 VIEWER = f"terminal {token_hex(4)}"
+_OVERLAPS = {"n": "new", "b": "both"}
 
 
 def ask(prompt: str) -> str:
@@ -85,12 +86,19 @@ def mark_prompt(question: OpenQuestion) -> str:
     return "Items met: " if question.work().rubric else f"Mark ({spell(question.scale())}): "
 
 
-def show_rubric(items: Sequence[str]) -> None:
-    say("Rubric: " + ", ".join(f"{number} {item}" for number, item in enumerate(items, 1)))
+def show_rubric(items: Sequence[str], asked: Sequence[str] = ()) -> None:
+    """An item keeps its number where only some are `asked` about."""
+    say("Rubric: " + ", ".join(f"{n} {item}" for n, item in _numbered(items, asked).items()))
     say("Type the numbers of the items met, as 1,3, or 0 for none.", "dim")
 
 
-def parse_mark(line: str, items: Sequence[str]) -> tuple[Mapping[str, Any], str]:
+def _numbered(items: Sequence[str], asked: Sequence[str]) -> dict[str, str]:
+    return {str(n): item for n, item in enumerate(items, 1) if item in (asked or items)}
+
+
+def parse_mark(
+    line: str, items: Sequence[str], asked: Sequence[str] = ()
+) -> tuple[Mapping[str, Any], str]:
     """The mark, as `marks.give` takes it, and the words after it."""
     value, _, rest = line.partition(" ")
     words = rest.strip()
@@ -102,12 +110,27 @@ def parse_mark(line: str, items: Sequence[str]) -> tuple[Mapping[str, Any], str]
             return {"score": scales.number(value)}, words
         except ValueError:
             raise InputError("type a score, or ? for the keys") from None
-    by_number = {str(number): item for number, item in enumerate(items, 1)}
+    by_number = _numbered(items, asked)
     met = [] if value == "0" else value.split(",")
     # "1 3 good" is two items with a slip of the hand, not item 1 with the comment "3 good".
     if not all(number in by_number for number in met) or words[:1].isdigit():
-        raise InputError(f"type numbers from 1 to {len(items)} with commas alone, or 0")
+        raise InputError(f"type any of {','.join(by_number)} with commas alone, or 0")
     return {"rubric": [by_number[number] for number in met]}, words
+
+
+def with_overlap(save: Callable[..., object]) -> None:
+    """Save feedback, asking about any students who already get another group's."""
+    try:
+        save()
+    except Refusal as refusal:
+        if refusal.code != "two_groups":
+            raise
+        say(str(refusal), "yellow")
+        while (
+            key := ask("They get (n: only the new feedback; b: both): ").lower()
+        ) not in _OVERLAPS:
+            say("Type n or b.", "dim")
+        save(overlap=_OVERLAPS[key])
 
 
 def ask_carry(refusal: Refusal) -> scales.Carry:

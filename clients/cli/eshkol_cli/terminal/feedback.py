@@ -97,7 +97,7 @@ def _keep(question: OpenQuestion, indexes: Sequence[int], offered: str = "") -> 
     name = asking.ask(f"Name (Enter for {offered or 'none'}): ") or offered
     text = asking.ask(f"Feedback (for {counted(len(chosen), 'student')}, and no others): ")
     if name or text:
-        groups.keep(question, chosen, name, text, refused)
+        asking.with_overlap(partial(groups.keep, question, chosen, name, text, refused))
 
 
 def _edit(question: OpenQuestion, key: str, ids: dict[str, str]) -> None:
@@ -137,17 +137,26 @@ def _do(
         raise InputError("name a kept group by its number in the last list")
     indexes = [index for place in asking.numbers(which, len(shown)) for index in shown[place]]
     students = counted(len(group.members), "student")
-    if key in "axs":
-        {"a": groups.accept, "x": groups.refuse, "s": groups.split}[key](
-            question, group.id, indexes
-        )
+    if key == "a":
+        asking.with_overlap(partial(groups.accept, question, group.id, indexes))
+    elif key in "xs":
+        {"x": groups.refuse, "s": groups.split}[key](question, group.id, indexes)
     elif key == "m":
         groups.move(question, ids[target.strip()], indexes)
-    elif key == "j" and asking.confirm("Where both have feedback, the other group's stands. Join?"):
-        groups.merge(question, group.id, ids[target.strip()])
+    elif key == "j":
+        _merge(question, group.id, ids[target.strip()])
     elif key == "e":
         name = asking.ask("Name (Enter keeps it): ")
         text = asking.ask(f"Feedback (for {students}; Enter keeps it; - removes it): ")
-        groups.edit(question, group.id, name or None, "" if text == "-" else text or None)
+        words = "" if text == "-" else text or None
+        asking.with_overlap(partial(groups.edit, question, group.id, name or None, words))
     elif key == "d" and asking.confirm(f"Discard it, and its feedback for {students}?"):
         groups.discard(question, group.id)
+
+
+def _merge(question: OpenQuestion, key: str, into: str) -> None:
+    texts = groups.merged_feedback(question, key, into)
+    for number, text in enumerate(texts, 1):
+        say(f"{number:>3}  {' '.join(text.split()) or '(no feedback)'}")
+    if line := asking.ask("Which feedback do both groups get (a number; Enter goes back): "):
+        asking.with_overlap(partial(groups.merge, question, key, into, asking.one_of(texts, line)))

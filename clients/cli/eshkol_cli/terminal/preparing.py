@@ -46,12 +46,20 @@ def _edit_rubric(question: OpenQuestion, offered: Sequence[tuple[str, float]]) -
     while line := asking.ask("Another item (Enter ends): "):
         items.append(scales.parse_item(line))
     present = question.work().rubric or {}
-    renamed = {old: new for old, new in renamed.items() if old in present}
+    renamed = {
+        old: new
+        for old, new in renamed.items()
+        if old in present and (old == new or not question.marks() or _is_reworded(old, new))
+    }
     lost = [name for name in present if name not in renamed and name not in dict(items)]
     if not lost or asking.confirm(
         f"Remove {', '.join(lost)} from the rubric, and from every mark?"
     ):
         _carrying(partial(scheme.set_rubric, question, items, renamed))
+
+
+def _is_reworded(old: str, new: str) -> bool:
+    return asking.confirm(f'Is "{new}" only another name for "{old}", so that its ticks stay?')
 
 
 def _carrying(change: Callable[..., None]) -> None:

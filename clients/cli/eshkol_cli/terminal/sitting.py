@@ -1,5 +1,7 @@
 """Goes through the queue with the teacher."""
 
+from functools import partial
+
 from eshkol import InputError
 from eshkol.simulation import ROUND_SIZE
 from eshkol_cli import summary
@@ -12,7 +14,7 @@ from eshkol_marking.session.question import OpenQuestion
 from eshkol_marking.session.queue import Task
 from eshkol_marking.session.session import Session
 
-_KEYS = """2 Well put.    a mark, with a comment for this student alone
+_KEYS = """2 Well put.    a mark, with a comment for whoever wrote this answer
 2 +Well put.   the same for alike answers too, once you have seen them
 a   mark alike answers together     g   feedback by group, rubric item and profile
 f NAME   find a student             c   change the scale or the rubric
@@ -167,7 +169,7 @@ def _show(question: OpenQuestion, task: Task) -> None:
     say("\nSpot check: this answer was drawn at random." if task.spot_check else "", "dim")
     highlight(text, spans(text, quotes), style="bold")
     if copies > 1 and task.why != "changed_member":
-        say(f"({copies} students wrote this. + shares your words with all of them.)", "dim")
+        say(f"({copies} students wrote this. Words go to all whom you mark; f finds one.)", "dim")
     found, work = None if task.blind else grading.grade(question), question.work()
     if task.why == "conflict":
         given = ", ".join(
@@ -179,7 +181,7 @@ def _show(question: OpenQuestion, task: Task) -> None:
         )
     elif task.why == "unjudged":
         say("Only these items are left to judge.", "yellow")
-        asking.show_rubric(task.items)
+        asking.show_rubric(list(work.rubric or ()), task.items)
     elif task.why == "changed_member" and found:
         texts = " ".join(work.groups[key].feedback or work.groups[key].name for key in task.groups)
         say(
@@ -208,7 +210,7 @@ def _answer(question: OpenQuestion, task: Task, line: str) -> bool:
         together.mark(question, index)
         return False
     else:
-        value, words = asking.parse_mark(line, task.items or list(question.work().rubric or ()))
+        value, words = asking.parse_mark(line, list(question.work().rubric or ()), task.items)
         if words.startswith("+") and not (task.items or task.rivals):
             together.mark(question, index, value, words[1:].strip())
             return False
@@ -220,6 +222,9 @@ def _answer(question: OpenQuestion, task: Task, line: str) -> bool:
             )
         elif task.rivals:
             marks.give_many(question, task.rivals, **value)
+        elif words and (equals := queue.with_equals(question, [index]))[1:]:
+            # No name shows, so a comment for one of them would go to anyone.
+            asking.with_overlap(partial(marks.give_many, question, equals, **value, feedback=words))
         else:
             marks.give(question, index, **value, comment=words or None)
     return True

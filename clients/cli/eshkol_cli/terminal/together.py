@@ -1,6 +1,7 @@
 """Shows alike answers together, to give them one mark or the same feedback."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from eshkol_cli.console import highlight, say
@@ -68,5 +69,6 @@ def _mark_some(
         value, feedback = asking.parse_mark(line, list(question.work().rubric or ()))
     elif not asking.confirm(f"Give that mark and feedback to {students}?"):
         return []
-    marks.give_many(question, chosen, **value, feedback=feedback, refused=refused)
+    give = partial(marks.give_many, question, chosen, **value, feedback=feedback, refused=refused)
+    asking.with_overlap(give)
     return refused

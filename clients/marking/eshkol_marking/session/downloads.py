@@ -40,6 +40,8 @@ def read(path: Path, options: ReadOptions) -> ClassFile:
 
 
 def keep_roles(session: Session, roles: Mapping[int, str]) -> None:
+    if session.source.is_output:  # its columns are not those of the download that shares its work
+        return
     with session.note("did_correct") as work:
         work.roles = dict(roles)
 

@@ -14,6 +14,7 @@ from eshkol_marking.record.scopes import (
     key_in,
 )
 from eshkol_marking.session.acting import typed
+from eshkol_marking.session.overlap import Overlap, resolve
 from eshkol_marking.session.question import OpenQuestion
 from eshkol_marking.wording import Refusal
 
@@ -51,6 +52,7 @@ def give_many(
     feedback: str = "",
     name: str = "",
     refused: Sequence[int] = (),
+    overlap: Overlap | None = None,
 ) -> None:
     """One mark for several answers, undone as one. With feedback or a name, they are kept as a
     group, for which the `refused` will not be proposed."""
@@ -64,12 +66,13 @@ def give_many(
         value = value_of(question, work, score, rubric)
         _put(question, work, indexes, value, None)
         if is_kept:
-            work.groups[token_hex(4)] = KeptGroup(
+            work.groups[key := token_hex(4)] = KeptGroup(
                 name=typed(name),
                 feedback=typed(feedback),
                 members=dict.fromkeys(answers, Accepted(score=value.score, rubric=value.rubric)),
                 refused=question.named(index for index in refused if index not in indexes),
             )
+            resolve(work, key, answers, overlap)
 
 
 def judge_items(question: OpenQuestion, indexes: Sequence[int], items: Mapping[str, bool]) -> None:

@@ -6,13 +6,14 @@ from typing import Literal
 
 from eshkol_marking.session import sending
 from eshkol_marking.session.grading import Grading, grade
+from eshkol_marking.session.groups import is_fixed
 from eshkol_marking.session.marks import agree
 from eshkol_marking.session.question import OpenQuestion
 
 Why = Literal["spot_check", "suggested", "flagged", "conflict", "unjudged", "changed_member"]
 
 # Doubts that any answer may raise before the grader has learned much.
-_EARLY = {"uncertain", "draft", "unsupported", "keywords"}
+_EARLY = {"uncertain", "draft", "unsupported", "keywords", "feedback"}
 _OPENED = {"conflict", "unjudged", "feedback"}
 _PLAIN = ("suggested", "flagged")
 _NEAREST = 8
@@ -26,6 +27,7 @@ class Task:
     reasons: list[str] = field(default_factory=list)
     items: list[str] = field(default_factory=list)  # unjudged: the rubric items to judge
     rivals: list[int] = field(default_factory=list)  # conflict: the equal answers that are marked
+    kinds: list[int] = field(default_factory=list)  # conflict: one of those for each mark
     groups: list[str] = field(default_factory=list)  # changed_member: the kept groups to confirm
     former: float | None = None  # rewritten: her mark on the answer as it was
 
@@ -50,22 +52,24 @@ def alike(question: OpenQuestion, index: int, count: int = 20) -> list[int]:
     if len(question.marks()) + len(question.examples) < _FIRST_MARKS and not any(sent.opinions):
         count = min(count, _NEAREST)  # the scores cannot yet tell the alike from the rest
     # A spot check is marked blind, one answer at a time.
-    given = _released(question)
+    given = _released(question, grading)
     closed = [*drawn(question), *(i for i in given if given.issuperset(question.equals(i)))]
     others = sent.suggest(count, like=index, exclude=closed)
     return [index, *(i for i in others if question.keys[i] != question.keys[index])][:count]
 
 
-def with_equals(question: OpenQuestion, indexes: Sequence[int]) -> list[int]:
+def with_equals(
+    question: OpenQuestion, indexes: Sequence[int], grading: Grading | None = None
+) -> list[int]:
     """All whom one mark on these wordings may reach: not the marked, nor those who have their
     result. The first is the one that she was asked about."""
-    closed = {*question.marks(), *_released(question)} - set(indexes[:1])
+    closed = {*question.marks(), *_released(question, grading)} - set(indexes[:1])
     firsts = {question.keys[index]: index for index in indexes}.values()
     return [index for first in firsts for index in question.equals(first) if index not in closed]
 
 
-def _released(question: OpenQuestion) -> set[int]:
-    grading = grade(question)
+def _released(question: OpenQuestion, grading: Grading | None) -> set[int]:
+    grading = grading or grade(question)
     return {i for i, a in enumerate(grading.grades.answers if grading else ()) if a.released}
 
 
@@ -86,11 +90,7 @@ def left_open(
     """Of what is flagged, that which her own changes left open. It is quick, so it comes first."""
     answers = grading.grades.answers if grading else []
     flagged = (i for i, a in enumerate(answers) if _OPENED.intersection(a.review_reasons))
-    found = {
-        one.index: one
-        for one in (task(question, grading, index) for index in flagged)
-        if one.why != "changed_member" or answers[one.index].source != "predicted"
-    }
+    found = {one.index: one for one in (task(question, grading, index) for index in flagged)}
     return [t for t in found.values() if t.why not in _PLAIN and t.index not in skipped]
 
 
@@ -132,13 +132,15 @@ def task(question: OpenQuestion, grading: Grading | None, index: int) -> Task:
     equals = [(i, marks.get(question.references[i])) for i in question.equals(index)]
     shared = [(i, mark) for i, mark in equals if mark]
     if "conflict" in reasons and shared:
-        return Task(shared[-1][0], "conflict", reasons, rivals=[i for i, _ in shared])
+        kinds = [i for i, one in shared if i == next(j for j, two in shared if agree(one, two))]
+        return Task(shared[-1][0], "conflict", reasons, rivals=[i for i, _ in shared], kinds=kinds)
     if "unjudged" in reasons:
         own = grading.work.mark_on(question.references[index])
         for place, mark in [(index, own), *shared]:
             if mark and mark.unknown:
                 return Task(place, "unjudged", reasons, items=mark.unknown)
-    if groups := [key for key, kept in grading.grades.kept_groups.items() if index in kept.changed]:
+    groups = [key for key, kept in grading.grades.kept_groups.items() if index in kept.changed]
+    if groups and is_fixed(grading, index):
         return Task(index, "changed_member", reasons, groups=groups)
 
     # The first marks show her standard, so nothing may sway them. Later, a reader's reason helps.

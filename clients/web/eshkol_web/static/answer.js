@@ -2,20 +2,20 @@
 
 import { confirm, dialog } from "./dialog.js";
 import { button, checkbox, field, h, keyed, redraw, text, ticked, plain } from "./dom.js";
-import { draftBox } from "./drafts.js";
-import { askOfGroups } from "./groups.js";
+import { draftBox, keyFor } from "./drafts.js";
+import { askOfGroups, giveFeedback } from "./groups.js";
 import { basis, opinion, questionName, reading, verdict } from "./parts.js";
 import { scorer } from "./scorer.js";
 import { act, state } from "./state.js";
 import { t } from "./words.js";
 
 /**
- * The box for one student's comment. Enter calls `onEnter`, and Shift+Enter starts a line.
- * A box that `isShared` has a draft of its own, so that words for one never pass to several.
+ * The box for one student's comment, or for feedback to several. Enter calls `onEnter`, and
+ * Shift+Enter starts a line.
  */
-export function commentBox(question, index, id, onEnter, onEscape, isShared = false) {
-  const key = `${isShared ? "shared" : "comment"} ${question.answers[index].key}`;
-  const saved = (!isShared && question.comments.get(index)) || "";
+export function commentBox(question, indexes, id, onEnter, onEscape) {
+  const key = `comment ${keyFor(question, indexes)}`;
+  const saved = (indexes.length === 1 && question.comments.get(indexes[0])) || "";
   const box = draftBox("textarea", { id, rows: 1 }, key, saved, question.revision);
   box.addEventListener("keydown", (event) => {
     if (event.isComposing || event.shiftKey || !["Enter", "Escape"].includes(event.key)) return;
@@ -25,64 +25,86 @@ export function commentBox(question, index, id, onEnter, onEscape, isShared = fa
   return box;
 }
 
-/** What is opened from a student's own page is changed for that student `alone`. */
-export async function showAnswer(question, index, { alone = false } = {}) {
+/**
+ * What is opened from a student's own page is changed for that student `alone`. Anywhere else no
+ * name shows, so it is changed for the whole `line` of equal answers.
+ */
+export async function showAnswer(question, index, { alone = false, line } = {}) {
   const shown = dialog(state.questions.length > 1 ? questionName(question) : t("answer"));
   redraw(shown.body, h("p.quiet", {}, t("working")));
   await question.load();
   if (question.isSet) await question.grading.fresh();
-  await draw(shown, question, index, alone);
+  const isAlike = (other) => question.scoreOf(other)?.score === question.scoreOf(index)?.score;
+  line ??= alone ? [index] : question.equals(index).filter(isAlike);
+  await draw(shown, question, index, { alone, line });
 }
 
-async function draw(shown, question, index, alone) {
+async function draw(shown, question, index, { alone, line }) {
   const seen = question.revision;
   const others = (await question.ask("followers", { index })).length;
   const isShared = others > 0;
   const graded = question.grades?.answers[index];
   const isOwn = alone || graded?.isReleased || question.marks.get(index)?.alone;
-  const forAll = checkbox(isShared && !isOwn, { id: "for-equals" });
-  const comment = commentBox(question, index, "dialog-comment", enter, shown.focus);
+  const isLine = line.length > 1;
+  const forAll = checkbox(isLine || (isShared && !isOwn), { id: "for-equals", disabled: isLine });
+  const comment = commentBox(question, line, "dialog-comment", enter, shown.focus);
+  const answer = reading(question, index, !question.scoreOf(index));
   const found = question.scoreOf(index);
 
+  const saveWords = (words) =>
+    isLine
+      ? giveFeedback("groups.keep", question, { indexes: line, feedback: words }, { seen })
+      : act("feedback.comment", question, { index, text: words }, { seen });
+
+  /** Does the action, if there is one, and saves her words unless it has. */
   async function send(action, values) {
-    if (await act(action, question, { index, ...values }, { seen })) {
-      comment.forget();
+    const words = comment.value;
+    const isLeft = comment.isChanged() && values?.comment == null;
+    const isDone = !action || (await act(action, question, values, { seen }));
+    if (isDone && (!isLeft || (await saveWords(words)))) {
+      comment.forget(words);
       shown.close();
       return askOfGroups(question, question.equals(index));
     }
     if (question.revision === seen) return;
     await question.grading.fresh();
-    await draw(shown, question, index, alone); // with what was saved elsewhere
+    await draw(shown, question, index, { alone, line }); // with what has been saved
   }
 
-  const saveComment = () => send("feedback.comment", { text: comment.value });
   const control = scorer(question, {
     shown: found,
+    reads: [answer, comment.isChanged() && comment],
     save: (mark) =>
-      send("marks.give", {
-        ...mark,
-        alone: isShared ? !forAll.checked : alone || null,
-        comment: comment.isChanged() ? comment.value : null,
-      }),
+      isLine && !isShared
+        ? send("marks.give_many", { indexes: line, ...mark })
+        : send("marks.give", {
+            index,
+            ...mark,
+            alone: isShared ? !forAll.checked : alone || null,
+            comment: comment.isChanged() && !isLine ? comment.value : null,
+          }),
   });
 
   /** A comment by itself must not turn a prediction into a mark. */
   function enter() {
     if (control.isTouched()) control.press("Enter");
-    else if (comment.isChanged()) saveComment();
+    else if (comment.isChanged()) send();
     else shown.focus();
   }
 
   async function withdraw() {
     if (await confirm(t("withdraw"), h("p", {}, t("withdraw.help")), t("withdraw")))
-      send("marks.withdraw");
+      send("marks.withdraw", { index });
   }
 
   const feedback = graded && question.grades.feedback[graded.feedback];
-  const saveButton = button(t("comment.save"), enter, "button", { id: "save-comment" });
+  const label = isLine ? t("feedback.for", { n: line.length }) : t("comment");
+  const saveButton = button(t(isLine ? "feedback.save" : "comment.save"), enter, "button", {
+    id: "save-comment",
+  });
   redraw(
     shown.body,
-    reading(question, index, !found),
+    answer,
     h(
       "div.row",
       {},
@@ -91,11 +113,12 @@ async function draw(shown, question, index, alone) {
     ),
     opinion(question, index),
     isShared && ticked(forAll, t("forEquals", { n: others })),
+    isLine && h("p.quiet", {}, t("copies", { n: line.length }), ". ", t("copies.one")),
     control.element,
     h(
       "div.row.fields",
       {},
-      field(keyed(t("comment"), "F"), comment, "label.field.grow"),
+      field(keyed(label, "F"), comment, "label.field.grow"),
       saveButton,
     ),
     h("hr"),

@@ -1,13 +1,14 @@
 // The card on which one task of the queue is done: an answer, or alike answers together.
 
 import { commentBox } from "./answer.js";
-import { button, checkbox, field, h, inline, keyed, redraw, text, ticked } from "./dom.js";
+import { button, field, h, inline, keyed, redraw, text } from "./dom.js";
 import { draftTicks } from "./drafts.js";
+import { giveFeedback } from "./groups.js";
 import { patience } from "./keys.js";
 import { chip, groupName, opinion, reading, verdict } from "./parts.js";
 import { picker } from "./picker.js";
 import { scorer } from "./scorer.js";
-import { act } from "./state.js";
+import { isSaving } from "./state.js";
 import { t } from "./words.js";
 
 /**
@@ -18,7 +19,7 @@ import { t } from "./words.js";
 export function card(question, task, alike, { onDone, rest }) {
   const seen = question.revision;
   async function send(action, values) {
-    const reply = await act(action, question, values, { seen });
+    const reply = await giveFeedback(action, question, values, { seen });
     if (reply || question.revision !== seen) onDone(reply && (values.refused ?? []));
     return reply;
   }
@@ -40,11 +41,9 @@ function marking(question, task, { alike, send, rest }) {
     ? [index]
     : question.equals(index).filter((other) => open.has(other) && !question.marks.has(other));
   const listed = alike ? alike.indexes : own;
-  const chosen = alike
-    ? draftTicks(question, listed, question.answers[index].key)
-    : new Set(listed);
-  const comment = commentBox(question, index, "comment", enter, rest, Boolean(alike));
-  const share = checkbox(false, { id: "share", onchange: count });
+  const chosen = alike ? draftTicks(question, listed, "card") : new Set(listed);
+  const comment = commentBox(question, listed, "comment", enter, rest);
+  const isShared = listed.length > 1; // no name shows, so her words are for all whom she marks
   const [reach, label] = [h("p.reach", { id: "reach" }), h("span")];
   const shown = !blind || question.marks.has(index) ? question.scoreOf(index) : null;
 
@@ -52,12 +51,13 @@ function marking(question, task, { alike, send, rest }) {
     const indexes = listed.filter((one) => chosen.has(one));
     if (!indexes.length) return;
     const refused = listed.filter((one) => !chosen.has(one));
-    const isShared = alike || share.checked;
-    const words = comment.isChanged() ? comment.value : null;
-    const reply = isShared
-      ? await send("marks.give_many", { indexes, ...mark, feedback: words ?? "", refused })
-      : await send("marks.give", { index, ...mark, comment: words });
-    if (reply) for (const draft of [comment, chosen]) draft.forget?.();
+    const sent = comment.value;
+    const words = comment.isChanged() ? sent : null;
+    const reply =
+      alike || (isShared && words)
+        ? await send("marks.give_many", { indexes, ...mark, feedback: words ?? "", refused })
+        : await send("marks.give", { index, ...mark, comment: words });
+    if (reply) for (const draft of [comment, chosen]) draft.forget?.(sent);
   }
 
   function enter() {
@@ -68,28 +68,25 @@ function marking(question, task, { alike, send, rest }) {
   function count() {
     const n = chosen.size;
     redraw(reach, alike ? t("together.reach", { n }) : n > 1 && t("copies", { n }));
-    const forOne = n > 1 ? t("comment.among", { n }) : t("comment");
-    redraw(label, alike || share.checked ? t("feedback.for", { n }) : forOne);
+    redraw(label, isShared ? t("feedback.for", { n }) : t("comment"));
   }
 
-  const control = scorer(question, { shown, save });
   const wishes = { id: "alike", isBlind: blind, spans: new Map(alike?.spans), onChange: count };
+  const answers = alike
+    ? picker(question, listed, chosen, wishes)
+    : reading(question, index, blind, { id: "current" });
+  const control = scorer(question, { shown, save, reads: [answers, comment.isChanged() && comment] });
   count();
   return {
     content: [
-      alike
-        ? picker(question, listed, chosen, wishes)
-        : reading(question, index, blind, { id: "current" }),
+      answers,
       reach,
       !alike && evidence(question, task),
       control.element,
       field(keyed(label, "F"), comment),
-      !alike &&
-        task.why !== "spot_check" &&
-        own.length > 1 &&
-        ticked(share, t("share", { n: own.length })),
     ],
     isSeen: control.isSeen,
+    lose: control.lose,
     restore: () => [comment, chosen].forEach((draft) => draft.keep?.()),
     press: (key) => (key === "f" ? !comment.focus() : control.press(key)),
   };
@@ -98,15 +95,17 @@ function marking(question, task, { alike, send, rest }) {
 /** An answer that was marked before the rubric had these items. */
 function items(question, task, { send }) {
   const judged = (met) => Object.fromEntries(task.items.map((item) => [item, met.includes(item)]));
+  const answer = reading(question, task.index, true, { id: "current" });
   const control = scorer(question, {
     items: task.items,
+    reads: [answer],
     save: ({ rubric }) =>
       send("marks.judge_items", { indexes: [task.index], items: judged(rubric) }),
   });
   return {
     ...control,
     content: [
-      reading(question, task.index, true, { id: "current" }),
+      answer,
       h("p.notice", {}, t("task.items", { n: task.items.length })),
       control.element,
     ],
@@ -137,7 +136,6 @@ function conflict(question, task, { send }) {
   const equals = question.equals(task.index);
   const marked = task.rivals.filter((index) => question.marks.has(index));
   const judgement = ({ score, rubric }) => (rubric ? { rubric } : { score });
-  const kinds = new Map(marked.map((i) => [JSON.stringify(judgement(question.marks.get(i))), i]));
   const forAll = (index) => {
     const mark = question.marks.get(index);
     const met = mark.rubric?.map((item) => [" · ", inline(question.label(item))]);
@@ -148,7 +146,7 @@ function conflict(question, task, { send }) {
   };
   const keep = () => send("marks.keep_differing", { index: task.index });
   return choice(question, task, h("p.notice", {}, t("task.conflict", { n: equals.length })), [
-    ...[...kinds.values()].map(forAll),
+    ...task.kinds.filter((index) => marked.includes(index)).map(forAll),
     [t("conflict.keep", { score: question.marks.get(task.index)?.score ?? "" }), keep],
   ]);
 }
@@ -156,7 +154,13 @@ function conflict(question, task, { send }) {
 function choice(question, task, content, options) {
   const row = h("div.row.scorer");
   const isSeen = patience(row, () => {});
-  row.append(...options.map(([label, choose]) => button(label, () => isSeen() && choose())));
+  const press = (choose) => () => !isSaving() && isSeen() && choose();
+  row.append(...options.map(([label, choose]) => button(label, press(choose))));
   const answer = reading(question, task.index, true, { id: "current" });
-  return { content: [answer, content, row], isSeen, press: () => false };
+  const help = h("p.warning", { "aria-live": "polite" });
+  return {
+    content: [answer, content, row, help],
+    isSeen,
+    press: (key) => /^(\d|Enter)$/.test(key) && !redraw(help, t("keys.buttons")),
+  };
 }

@@ -1,6 +1,6 @@
 // Dialogs, which may stand on one another. The top one gets the keys.
 
-import { button, h } from "./dom.js";
+import { button, h, redraw } from "./dom.js";
 import { hush } from "./messages.js";
 import { t } from "./words.js";
 
@@ -40,6 +40,23 @@ export function dialog(title, onClose = () => {}) {
   element.showModal();
   shown.focus();
   return shown;
+}
+
+/** Resolves to the `value` of the option that she chooses, or to undefined if she closes it. */
+export function choose(title, content, options) {
+  return new Promise((resolve) => {
+    const { body, close } = dialog(title, resolve);
+    const option = ({ value, label, detail, id }) => {
+      const pick = (event) => {
+        if (event.detail > 1) return;
+        resolve(value);
+        close();
+      };
+      const words = [h("strong", {}, label), h("span.quiet", {}, detail)];
+      return button(words, pick, "button.option", { id });
+    };
+    redraw(body, content, options.filter(Boolean).map(option));
+  });
 }
 
 /** Resolves to whether she agreed. No button has the focus, so a stray Enter agrees to nothing. */

@@ -150,7 +150,7 @@ const drawn = new WeakMap();
 
 /** Redraw only if `data` differs, since a redrawn button loses a click that has begun. */
 export function follow(container, data, draw) {
-  const now = JSON.stringify(data);
+  const now = JSON.stringify(data, (_, value) => (value === undefined ? "\0" : value)); // not null
   if (drawn.has(container) && drawn.get(container) === now) return;
   drawn.set(container, now);
   redraw(container, draw());

@@ -1,12 +1,25 @@
 // Text boxes. What is typed and not yet saved survives leaving a view, a dialog or the page.
 
 import { h } from "./dom.js";
+import { state } from "./state.js";
 
-const read = (key) => JSON.parse(sessionStorage.getItem(`draft ${key}`));
+/** Two classes can have the same questions and ids, so a draft belongs to one class. */
+export const draftScope = () => `draft ${JSON.stringify([location.pathname, state.folder, state.file])} `;
+const namesIn = (scope) => Object.keys(sessionStorage).filter((name) => name.startsWith(scope));
+const read = (key) => JSON.parse(sessionStorage.getItem(draftScope() + key));
 
 export function keepDraft(key, value) {
-  if (value == null) sessionStorage.removeItem(`draft ${key}`);
-  else sessionStorage.setItem(`draft ${key}`, JSON.stringify(value));
+  if (value == null) sessionStorage.removeItem(draftScope() + key);
+  else sessionStorage.setItem(draftScope() + key, JSON.stringify(value));
+}
+
+/** The drafts of the scope `from` go on to the open file, which is a newer download of it. */
+export function carryDrafts(from) {
+  for (const name of namesIn(from)) {
+    const value = JSON.parse(sessionStorage[name]);
+    sessionStorage.removeItem(name);
+    keepDraft(name.slice(from.length), value);
+  }
 }
 
 /** The view that is shown, so that a draft can lead back to it. */
@@ -14,8 +27,7 @@ export const here = { address: "" };
 
 /** Comments and feedback that were typed and not saved. */
 export const unsavedWords = () =>
-  Object.keys(sessionStorage)
-    .filter((name) => name.startsWith("draft "))
+  namesIn(draftScope())
     .map((name) => ({
       ...JSON.parse(sessionStorage[name]),
       discard: () => sessionStorage.removeItem(name),
@@ -24,18 +36,25 @@ export const unsavedWords = () =>
 
 export { read as draftOf };
 export const hasDrafts = () =>
-  Object.keys(sessionStorage).some((key) => /^draft (?!unticked)/.test(key));
+  namesIn(draftScope()).some((name) => !name.startsWith(`${draftScope()}unticked`));
+
+/** Names exactly these answers, so that what is typed or unticked for them can reach no others. */
+export const keyFor = (question, indexes) =>
+  indexes
+    .map((index) => question.answers[index].key)
+    .sort()
+    .join("");
 
 /** All of `indexes` but those that she has unticked: a draft must not reach them on her return. */
-export function draftTicks(question, indexes, place) {
-  const key = `unticked ${place}`;
+export function draftTicks(question, indexes, purpose) {
+  const key = `unticked ${purpose} ${keyFor(question, indexes)}`;
   const name = (index) => question.answers[index].key;
   const unticked = new Set(read(key));
   const chosen = new Set(indexes.filter((index) => !unticked.has(name(index))));
   return Object.assign(chosen, {
     keep() {
-      for (const index of indexes) unticked[chosen.has(index) ? "delete" : "add"](name(index));
-      keepDraft(key, unticked.size ? [...unticked] : null);
+      const names = indexes.filter((index) => !chosen.has(index)).map(name);
+      keepDraft(key, names.length ? names : null);
     },
     forget: () => keepDraft(key, null),
   });
@@ -66,7 +85,8 @@ export function draftBox(name, attributes, key, saved, revision) {
   element.saved = saved;
   element.isOvertaken = Boolean(draft) && draft.saved !== saved;
   element.isChanged = () => element.value.trim() !== saved;
-  element.forget = () => keepDraft(key, null);
+  // What she has typed since it was `sent` is not saved, and stays a draft.
+  element.forget = (sent = element.value) => element.value === sent && keepDraft(key, null);
   element.keep = () =>
     keepDraft(
       key,

@@ -4,7 +4,7 @@ import { confirm } from "./dialog.js";
 import { h } from "./dom.js";
 import { announce, said } from "./messages.js";
 import { answerText, questionName } from "./parts.js";
-import { act, questionOf, state } from "./state.js";
+import { act, allSaved, isSaving, questionOf, state } from "./state.js";
 import { t } from "./words.js";
 
 const MAX_ANSWERS = 8;
@@ -12,8 +12,14 @@ let isBusy = false;
 
 export const nameOf = (step) => `${step.question} ${step.number}`;
 
-/** `way` is "undo" or "redo". Gives the step, if it was taken. */
-export async function travel(way, { step = state[way], asks = true } = {}) {
+/** `way` is "undo" or "redo". Asked for during a save, it waits, and so takes back that save. */
+export async function travel(way, { step, asks = true } = {}) {
+  if (isSaving()) {
+    const isTravelling = isBusy;
+    if (!(await allSaved())) return;
+    asks = isTravelling || way === "redo";
+  }
+  step ??= state[way];
   if (!step) return announce(t(`${way}.nothing`));
   if (isBusy) return;
   isBusy = true;

@@ -27,10 +27,11 @@ export function patience(element, onEarly) {
     timer = setTimeout(() => (element.dataset.ready = true), SEEING_MS);
   }
   wait();
-  return () => {
+  function isSeen() {
     if (element.dataset.ready === "true") return true;
     wait();
     onEarly();
     return false;
-  };
+  }
+  return Object.assign(isSeen, { again: wait });
 }

@@ -1,7 +1,7 @@
 // A list of answers to tick. Equal answers with the same score share a line.
 
 import { button, checkbox, h, redraw } from "./dom.js";
-import { answerText, chip, flags, opener, times } from "./parts.js";
+import { answerText, chip, flags, groupName, opener, times } from "./parts.js";
 import { t } from "./words.js";
 
 const PAGE = 50;
@@ -10,10 +10,18 @@ const EARLY = ["uncertain", "unsupported", "draft"]; // flags that tell her noth
 /**
  * `chosen` is the set of ticked indexes, which it changes. Ticks may only reach lines that are
  * shown, so a list that starts ticked is shown whole. `spans` has each answer's words to highlight.
+ * A line is tagged with those of the kept `groups` that it is in.
  */
-export function picker(question, indexes, chosen, { id, isBlind, opens, spans, onChange }) {
-  const sameLine = (index) => `${question.answers[index].twin} ${question.scoreOf(index)?.score}`;
+export function picker(question, indexes, chosen, wishes) {
+  const { id, isBlind, opens, spans, onChange, groups = [] } = wishes;
+  const memberships = groups.map((group) => new Set(group.members));
+  const groupsOf = (index) => groups.filter((_, place) => memberships[place].has(index));
+  const sameLine = (index) =>
+    [question.answers[index].twin, question.scoreOf(index)?.score, groupsOf(index).map((one) => one.id)].join();
   const lines = [...Map.groupBy(indexes, sameLine).values()];
+  // The list may have changed since she ticked. A tick that no line shows must not count.
+  const ticked = new Set(lines.filter((line) => line.every((index) => chosen.has(index))).flat());
+  for (const index of chosen) if (!ticked.has(index)) chosen.delete(index);
   const list = h("ul.list.picks");
   const more = button(t("more"), () => draw(shown + PAGE), "button", { id: `${id}-more` });
   const all = checkbox(false, {
@@ -53,10 +61,13 @@ export function picker(question, indexes, chosen, { id, isBlind, opens, spans, o
         !isBlind && chip(question, found),
         answerText(question, first, "span.answer", spans?.get(first)),
         times(members.length),
+        groupsOf(first).map((group) => h("span.tag.member", {}, groupName(group))),
         flags(found?.reasons?.filter((why) => opens || !EARLY.includes(why)).slice(-1)),
       ),
       opens &&
-        button(t("open"), opener(question, first), "button.plain", { id: `${id}-open-${first}` }),
+        button(t("open"), opener(question, first, { line: members }), "button.plain", {
+          id: `${id}-open-${first}`,
+        }),
     );
   }
 

@@ -3,6 +3,7 @@
 
 import { button, checkbox, h, inline, keyed, redraw } from "./dom.js";
 import { patience } from "./keys.js";
+import { sight } from "./sight.js";
 import { isolated, number, t } from "./words.js";
 
 const MAX_BUTTONS = 21;
@@ -12,9 +13,10 @@ const ITEM_KEYS = [..."1234567890", ...LETTERS, ...LETTERS.map((letter) => lette
 
 /**
  * `shown` is the mark or the prediction to start from, and `items` the rubric items to judge, if
- * not all. `save` gets `{score}` or `{rubric}`, and resolves when it is over.
+ * not all. `save` gets `{score}` or `{rubric}`, and resolves when it is over. No key saves until
+ * the elements that she `reads` have been in the window.
  */
-export function scorer(question, { shown, items, save }) {
+export function scorer(question, { shown, items, save, reads = [] }) {
   const help = h("p.quiet.help", { "aria-live": "polite" });
   const element = h("div.stack.scorer");
   const say = (words, isWarning = false) => {
@@ -25,8 +27,9 @@ export function scorer(question, { shown, items, save }) {
   let isSaving = false;
   let hasLostKey = false;
 
-  async function give(value) {
+  async function give(value, isClicked = false) {
     if (isSaving || !isSeen()) return;
+    if (!isClicked && !isRead()) return isSeen.again();
     isSaving = true;
     await save(value);
     isSaving = false;
@@ -34,6 +37,8 @@ export function scorer(question, { shown, items, save }) {
 
   const control = (question.rubric.length ? rubric : scale)(question, { shown, items, give, say });
   element.append(...control.elements, help);
+  const inSight = [reads, shown?.rubric && control.elements[0]].flat().filter(Boolean);
+  const isRead = inSight.length ? sight(inSight) : () => true;
 
   /** After a key was held back, what Enter would save may not be what she typed. */
   function press(key) {
@@ -43,7 +48,7 @@ export function scorer(question, { shown, items, save }) {
     else if (key === "Enter" && hasLostKey && (question.rubric.length || !control.isTouched())) {
       hasLostKey = false;
       say(t("keys.lost"), true);
-    } else control.press(key);
+    } else if (control.press(key) === false) hasLostKey = true;
     return true;
   }
 
@@ -52,6 +57,7 @@ export function scorer(question, { shown, items, save }) {
     isTouched: control.isTouched,
     isSeen,
     press,
+    lose: () => (hasLostKey = true),
   };
 }
 
@@ -61,7 +67,7 @@ function scale(question, { shown, give, say }) {
   const buttons = (isShort ? question.scale : []).map((score) =>
     button(
       h("bdi", { dir: "ltr" }, number(score)),
-      (event) => event.detail < 2 && give({ score }),
+      (event) => event.detail < 2 && give({ score }, event.detail === 1),
       `button.shade-${question.shade(score)}`,
       { "aria-pressed": String(shown?.source === "teacher" && shown.score === score) },
     ),
@@ -84,9 +90,9 @@ function scale(question, { shown, give, say }) {
     else say(shown ? t("keys.accept", { score: shown.score }) : t("keys.scale"));
   }
 
-  function finish() {
+  function finish(event) {
     const score = entry.value ? meant() : shown?.score;
-    if (score !== undefined) return give({ score });
+    if (score !== undefined) return give({ score }, event?.detail === 1);
     // What was refused stays, so that a second Enter cannot accept the prediction in its place.
     if (entry.value) say(t("keys.offScale", { keys: isolated(entry.value) }), true);
     typedAt = -Infinity;
@@ -127,24 +133,27 @@ function scale(question, { shown, give, say }) {
 function rubric(question, { shown, items, give, say }) {
   const asked = question.rubric.filter(({ name }) => !items?.length || items.includes(name));
   const boxes = asked.map(({ name }) => checkbox(Boolean(shown?.rubric?.includes(name))));
+  // An item has one key, whichever others are asked about with it.
+  const keys = asked.map((item) => ITEM_KEYS[question.rubric.indexOf(item)]);
+  const printed = (key) => key?.replace(/[A-Z]/, "⇧$&").toUpperCase();
   const lines = asked.map(({ label, points }, place) =>
     h(
       "label.item",
       {},
       boxes[place],
-      h("kbd", { dir: "ltr" }, ITEM_KEYS[place]?.replace(/[A-Z]/, "⇧$&").toUpperCase()),
+      h("kbd", { dir: "ltr" }, printed(keys[place])),
       h("span.grow", {}, inline(label)),
       h("span.quiet", {}, t("points", { n: points })),
     ),
   );
-  const finish = () =>
-    give({ rubric: asked.filter((_, place) => boxes[place].checked).map(({ name }) => name) });
+  const met = () => asked.filter((_, place) => boxes[place].checked).map(({ name }) => name);
+  const finish = (isClicked) => give({ rubric: met() }, isClicked);
   const save = button(
     keyed(t("save"), "Enter"),
-    (event) => event.detail < 2 && finish(),
+    (event) => event.detail < 2 && finish(event.detail === 1),
     "button.primary",
   );
-  const boxOf = (key) => boxes[ITEM_KEYS.indexOf(key)];
+  const boxOf = (key) => boxes[keys.indexOf(key)];
   const hint = t(
     shown?.rubric && shown.source === "predicted" ? "keys.predictedItems" : "keys.rubric",
   );
@@ -155,8 +164,13 @@ function rubric(question, { shown, items, give, say }) {
       h("div", {}, save),
     ],
     isTouched: () => boxes.some((box) => box.checked !== box.defaultChecked),
-    takes: (key) => key === "Enter" || Boolean(boxOf(key)),
+    takes: (key) => key === "Enter" || ITEM_KEYS.includes(key),
+    /** Gives false for a key that is no item's. */
     press(key) {
+      if (key !== "Enter" && !boxOf(key)) {
+        say(t("keys.noItem", { key: isolated(printed(key)) }), true);
+        return false;
+      }
       say(hint);
       return key === "Enter" ? finish() : boxOf(key).click();
     },

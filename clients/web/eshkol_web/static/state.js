@@ -7,6 +7,7 @@ import { language, t } from "./words.js";
 const tab = crypto.randomUUID();
 let asked = 0;
 let accepted = 0;
+const saves = new Set();
 
 export const state = { questions: [] };
 export const changed = () => dispatchEvent(new Event("workchange"));
@@ -88,7 +89,22 @@ export async function refresh() {
  * Do one of the session's actions, and give the reply, or null once the refusal is shown.
  * `seen` is the revision that the teacher acted on. `expects` names refusals to throw instead.
  */
-export async function act(action, question, values = {}, { seen, expects = [] } = {}) {
+export function act(action, question, values = {}, wishes = {}) {
+  const save = send(action, question, values, wishes).finally(() => saves.delete(save));
+  saves.add(save);
+  return save;
+}
+
+export const isSaving = () => saves.size > 0;
+
+/** Resolves, once the saves under way are over and shown, to whether they all succeeded. */
+export async function allSaved() {
+  const results = await Promise.allSettled(saves);
+  await new Promise((resume) => setTimeout(resume));
+  return results.every(({ value }) => value);
+}
+
+async function send(action, question, values, { seen, expects = [] }) {
   const message = {
     action,
     values,

@@ -23,6 +23,7 @@ export const isolated = (value) => `\u2068${value}\u2069`;
 export const number = (value) => (value < 0 ? isolated : String)(numbers.format(value));
 export const percent = (share) => (share == null ? "–" : percents.format(share));
 export const likely = ({ low, high }) => t("likely", { low: percent(low), high: percent(high) });
+export const listed = (items) => new Intl.ListFormat(language()).format(items.map(isolated));
 export const knows = (key) => key in words;
 
 /** Forms follow the language's own, such as one, two and other. The last serves the rest. */

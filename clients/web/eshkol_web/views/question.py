@@ -7,8 +7,8 @@ from eshkol_marking.files.attachments import is_missing
 from eshkol_marking.files.records import Row
 from eshkol_marking.reports.direction import shown
 from eshkol_marking.reports.overview import overview
-from eshkol_marking.session import alike, feedback, queue, reading
-from eshkol_marking.session.grading import grade
+from eshkol_marking.session import alike, feedback, groups, queue, reading
+from eshkol_marking.session.grading import Grading, grade
 from eshkol_marking.session.question import OpenQuestion
 from eshkol_marking.wording import Notice
 from eshkol_web.call import Call, Data, opaque
@@ -70,6 +70,14 @@ def grades(call: Call) -> Data | None:
     }
 
 
+def evidence(question: OpenQuestion, grading: Grading, index: int) -> list[tuple[int, Data]]:
+    """What a card shows of an answer's grades, and of those that they rest on."""
+    answers, opinion = grading.grades.answers, grading.sent.opinions[index]
+    own = _graded(question, answers[index])
+    own["opinion"] = opinion and _opinion(opinion, question.rows[index].answer.strip())
+    return [(index, own), *((i, _graded(question, answers[i])) for i in own["basis"] if i >= 0)]
+
+
 def together(call: Call, index: int, among: list[int] | None = None) -> Data:
     """The answers to mark with this one, or else those given, each with its equals."""
     question = call.question
@@ -77,6 +85,10 @@ def together(call: Call, index: int, among: list[int] | None = None) -> Data:
     indexes = queue.with_equals(question, among or queue.alike(question, index))
     wordings = len({question.keys[i] for i in indexes})
     return {"indexes": indexes, "wordings": wordings, "spans": differences(call, indexes)}
+
+
+def merged(call: Call, id: str, into: str) -> list[object]:
+    return [shown(text) for text in groups.merged_feedback(call.question, id, into)]
 
 
 def followers(call: Call, index: int) -> list[int]:

@@ -3,7 +3,7 @@
 import { distribution, map } from "../charts.js";
 import { field, follow, h, keyed, plain, redraw, select } from "../dom.js";
 import { box } from "../drafts.js";
-import { forTicked, keepDialog, moveTo } from "../groups.js";
+import { forTicked, groupLabel, keepDialog, moveTo } from "../groups.js";
 import { waiting } from "../parts.js";
 import { picker } from "../picker.js";
 import { fold, number, t } from "../words.js";
@@ -22,6 +22,9 @@ export function answersView(question, query) {
     [any, ...KINDS.map((name) => [name, t(`source.${name}`)])],
     query.get("show"),
   );
+  const group = h("select", { id: "group-filter" });
+  const groups = () => [...(question.grades?.kept ?? []), ...(question.grades?.suggested ?? [])];
+  const keyOf = ({ id, label }) => id ?? `suggested ${label}`;
   const [charts, list, actions, failure] = [h("div"), h("div"), h("div.sticky"), h("div")];
   const count = h("p.quiet", { id: "found", role: "status" });
   const chosen = new Set();
@@ -32,7 +35,8 @@ export function answersView(question, query) {
     const isKind = (index, found) =>
       ({ "": true, flagged: found?.reasons?.length > 0, strays: strays.has(index) })[kind.value] ??
       found?.source === kind.value;
-    return [...texts.keys()].filter((index) => {
+    const members = groups().find((one) => keyOf(one) === group.value)?.members;
+    return [...(members ?? texts.keys())].filter((index) => {
       const found = question.scoreOf(index);
       const isScore = !score.value || found?.score === Number(score.value);
       return isScore && isKind(index, found) && words.every((word) => texts[index].includes(word));
@@ -48,15 +52,14 @@ export function answersView(question, query) {
     const found = fitting().sort(
       (one, other) => question.equals(other).length - question.equals(one).length,
     );
-    const wishes = { place: question.key, onSaved: clear };
+    const open = (purpose) => (indexes) =>
+      keepDialog(question, indexes, { purpose, onSaved: clear });
     const kept = question.grades?.kept ?? [];
+    const wishes = { id: "answer", opens: true, groups: kept, onChange: () => buttons.update() };
+    redraw(list, picker(question, found, chosen, wishes));
     const buttons = forTicked(chosen, [
-      ["make-group", t("group.make"), (indexes) => keepDialog(question, indexes, wishes)],
-      [
-        "mark-ticked",
-        t("group.mark"),
-        (indexes) => keepDialog(question, indexes, { ...wishes, isMarking: true }),
-      ],
+      ["make-group", t("group.make"), open("keep")],
+      ["mark-ticked", t("group.mark"), open("mark")],
       kept.length > 0 && [
         "move-ticked",
         t("group.move"),
@@ -64,11 +67,16 @@ export function answersView(question, query) {
       ],
     ]);
     redraw(count, t("answers", { n: found.length }));
-    redraw(
-      list,
-      picker(question, found, chosen, { id: "answer", opens: true, onChange: buttons.update }),
-    );
     redraw(actions, buttons.element);
+  }
+
+  function listGroups() {
+    const option = (one) =>
+      h("option", { value: keyOf(one), selected: keyOf(one) === group.value }, groupLabel(one));
+    const part = (name) =>
+      question.grades?.[name].length > 0 &&
+      h("optgroup", { label: t(name) }, question.grades[name].map(option));
+    redraw(group, h("option", { value: "" }, t("any")), part("kept"), part("suggested"));
   }
 
   /** A tick that a new search hid could be acted on unseen. */
@@ -82,6 +90,7 @@ export function answersView(question, query) {
     list.setAttribute("aria-busy", !question.grading.isFresh);
     redraw(failure, question.grading.error && waiting(question.grading));
     follow(charts, [grades, question.revision], () => {
+      listGroups();
       draw();
       const pictures = grades && h("div.pair", {}, distribution(question), map(question));
       return grades && h("details", { id: "glance" }, h("summary", {}, t("glance")), pictures);
@@ -92,6 +101,7 @@ export function answersView(question, query) {
     field(keyed(t("search"), "/"), search, "label.field.grow"),
     field(t("score"), score),
     field(t("kind"), kind),
+    field(t("group.title"), group),
   ];
   const filters = h("div.row.fields", { role: "search", oninput: filter }, controls);
   return {

@@ -59,12 +59,12 @@ export function askColumns(name, first) {
       show();
     }
 
-    function row({ number, header, role, samples }) {
+    function row({ number, header, role, samples, isUnclear }) {
       const options = first.roles.map((one) => [one, t(`role.${one || "other"}`)]);
       const list = select(options, role, {
         id: `role-${number}`,
         "aria-label": t("columns.role"),
-        disabled: first.isOutput,
+        disabled: first.isOutput && !isUnclear,
         onchange: () => choose(number, list.value),
       });
       return [inline(header), list, samples.map((sample) => text(sample, "p.answer.quiet"))];
@@ -79,7 +79,9 @@ export function askColumns(name, first) {
         first.unclear.map((one) => said(one)),
         h("p", {}, t("columns.unclear")),
       );
-    redraw(body, doubt || h("p", {}, t("columns.help")), rows, outcome, h("div", {}, agree));
+    // Why it cannot be read yet stays in sight, however many columns there are.
+    const foot = h("div.stack.sticky", {}, outcome, h("div", {}, agree));
+    redraw(body, doubt || h("p", {}, t("columns.help")), rows, foot);
     show();
   });
 }

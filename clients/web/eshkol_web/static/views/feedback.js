@@ -126,11 +126,8 @@ function shared(question, { feedback, settled, likely }, { id, title, action: [a
 
 function suggested(question, group) {
   const id = `suggested-${group.label}`;
-  const wishes = {
-    place: question.answers[Math.min(...group.members)].key,
-    name: plain(group.name),
-  };
-  const open = (isMarking) => () => keepDialog(question, group.members, { ...wishes, isMarking });
+  const open = (purpose) => () =>
+    keepDialog(question, group.members, { purpose, name: plain(group.name) });
   const score = { score: group.score, source: group.isPredicted ? "predicted" : "teacher" };
   return h(
     "article.panel.group.suggested.stack",
@@ -156,8 +153,10 @@ function suggested(question, group) {
     h(
       "div.row",
       {},
-      button(t("suggested.keep"), open(false), "button", { id: `${id}-keep` }),
-      button(t("group.mark"), open(true), "button.plain", { id: `${id}-mark` }),
+      button(t("suggested.keep"), open("keep"), "button", { id: `${id}-keep` }),
+      button(t("group.mark"), open("mark"), "button.plain", { id: `${id}-mark` }),
+      question.grades.kept.length > 0 &&
+        button(t("group.add"), open("add"), "button.plain", { id: `${id}-add` }),
     ),
   );
 }

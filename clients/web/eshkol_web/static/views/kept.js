@@ -1,12 +1,12 @@
 // A kept group: a list of answers that only the teacher changes, with its name and feedback.
 
-import { confirm } from "../dialog.js";
+import { choose, confirm } from "../dialog.js";
 import { button, field, form, h, plain, redraw } from "../dom.js";
 import { draftBox } from "../drafts.js";
-import { chooseGroup, forTicked, moveTo } from "../groups.js";
+import { chooseGroup, feedbackOf, forTicked, giveFeedback, moveTo } from "../groups.js";
+import { complain } from "../messages.js";
 import { groupName } from "../parts.js";
 import { picker } from "../picker.js";
-import { act } from "../state.js";
 import { t } from "../words.js";
 
 /** Text boxes, by label, that one action saves. It says whether what they hold is saved. */
@@ -30,8 +30,8 @@ export function savingForm(question, labelled, action, values) {
   async function submit() {
     const seen = Math.min(...boxes.map((box) => box.seen));
     const sent = boxes.map((box) => box.value);
-    if (await act(action, question, values(), { seen }))
-      return boxes.forEach((box, place) => box.value === sent[place] && box.forget());
+    if (await giveFeedback(action, question, values(), { seen }))
+      return boxes.forEach((box, place) => box.forget(sent[place]));
     // She has been told of the other text, and may now save over it.
     for (const box of boxes) Object.assign(box, { seen: question.revision }).keep();
   }
@@ -54,7 +54,8 @@ export function keptGroup(question, group, ticks) {
   const id = `kept-${group.id}`;
   const seen = question.revision;
   const others = question.grades.kept.filter((other) => other !== group);
-  const send = (action, values) => act(action, question, { id: group.id, ...values }, { seen });
+  const send = (action, values) =>
+    giveFeedback(action, question, { id: group.id, ...values }, { seen });
   const drafted = (part, tag, attributes) =>
     draftBox(
       tag,
@@ -69,16 +70,15 @@ export function keptGroup(question, group, ticks) {
     const indexes = group[kind];
     const kept = ticks.get(`${id} ${kind}`) ?? new Set();
     ticks.set(`${id} ${kind}`, kept);
-    for (const index of kept) if (!indexes.includes(index)) kept.delete(index);
+    const lines = picker(question, indexes, kept, {
+      id: `${id}-${kind}`,
+      opens: true,
+      onChange: () => buttons.update(),
+    });
     const buttons = forTicked(
       kept,
       actions.map((one) => one && [`${id}-${kind}-${one[0]}`, ...one.slice(1)]),
     );
-    const lines = picker(question, indexes, kept, {
-      id: `${id}-${kind}`,
-      opens: true,
-      onChange: buttons.update,
-    });
     const attributes = { id: `${id}-${kind}-list`, open: kind === "changed" };
     return (
       indexes.length > 0 &&
@@ -92,7 +92,18 @@ export function keptGroup(question, group, ticks) {
 
   async function merge() {
     const into = await chooseGroup(t("group.merge"), others, t("group.merge.help", { n }));
-    if (into) send("groups.merge", { into: into.id });
+    if (!into) return;
+    const texts = await question.ask("merged", { id: group.id, into: into.id }).catch(complain);
+    if (!texts) return;
+    const option = (words, place) => ({
+      value: words,
+      id: `merged-${place}`,
+      detail: feedbackOf({ feedback: words }),
+    });
+    const all = new Set([...group.members, ...into.members]).size;
+    const words =
+      texts.length > 1 ? await choose(t("group.merged", { n: all }), [], texts.map(option)) : texts[0];
+    if (words !== undefined) send("groups.merge", { into: into.id, feedback: plain(words) });
   }
 
   async function discard() {

@@ -7,7 +7,7 @@ import { button, follow, h, keyed, plain, redraw, text } from "../dom.js";
 import { nameOf } from "../history.js";
 import { complain } from "../messages.js";
 import { basis, prompt, questionName, waiting } from "../parts.js";
-import { questionOf, Remote, state } from "../state.js";
+import { isSaving, questionOf, Remote, state } from "../state.js";
 import { t } from "../words.js";
 import { finished, progress } from "./progress.js";
 
@@ -29,6 +29,7 @@ export function markView(scope) {
   let round = [];
   let task, control, isAdvancing;
   let showing = 0;
+  let hasLostKey = false; // while no card could take it
 
   const rest = () => element.focus({ preventScroll: true });
   const isSame = (one, other) => one.question === other.question && one.index === other.index;
@@ -43,17 +44,24 @@ export function markView(scope) {
   }
 
   async function advance() {
+    const turn = ++showing;
     isAdvancing = true;
     task = control = undefined;
     element.setAttribute("aria-busy", true);
     const pause = new Promise((resume) => setTimeout(resume, PATIENCE_MS));
     const isBlind = round.filter(isOpen)[0]?.blind;
-    if (!isBlind) await Promise.race([queue.fresh(), pause]);
+    if (!isBlind || !queue.value?.left) await Promise.race([queue.fresh(), pause]);
     if (queue.isFresh && !queue.value?.tasks.length) round = round.filter((one) => one.exceptions);
     // A round is seen through, so that the exam's queue stays a while with each question.
     round = round.filter(isOpen);
-    if (!round.length) round = (await queue.fresh())?.tasks.filter(isOpen) ?? [];
+    if (!round.length) await queue.fresh();
+    if (turn !== showing) return; // an undo has brought a card back meanwhile
+    if (!round.length) round = queue.value?.tasks.filter(isOpen) ?? [];
     if (round.length && !queue.error) await show(round[0]);
+    rested();
+  }
+
+  function rested() {
     isAdvancing = false;
     element.setAttribute("aria-busy", false);
     if (element.isConnected) update();
@@ -89,6 +97,8 @@ export function markView(scope) {
       advance();
     }
     control = card(question, task, alike, { onDone, rest });
+    if (hasLostKey) control.lose?.();
+    hasLostKey = false;
     const several = task.exceptions ? t("task.exceptions") : t("task.together");
     const title = isSpotCheck(task) ? t("task.spot") : alike ? several : t("task.mark");
     const together = button(keyed(t("together"), "G"), toggle, "button", {
@@ -122,12 +132,13 @@ export function markView(scope) {
   }
 
   function toggle() {
+    if (isSaving()) return;
     localStorage.setItem("together", !isTogether());
     if (task) show(task);
   }
 
   function skip() {
-    if (!control?.isSeen() || isSpotCheck(task)) return;
+    if (isSaving() || !control?.isSeen() || isSpotCheck(task)) return;
     skipped.push(task);
     made.length = 0;
     advance();
@@ -167,10 +178,12 @@ export function markView(scope) {
       const back = undone.task;
       undone.restore?.();
       if (back) round = [back, ...round.filter((one) => !isSame(one, back) && !one.exceptions)];
-      if (back || (task && isOpen(task))) show(back || task);
+      if (back || (task && isOpen(task))) show(back || task).then(rested);
       else advance();
     },
     press(key) {
+      if (key === "u" || key === "r") return false;
+      if (isSaving() || isAdvancing) hasLostKey ||= /^[^fgs]$/.test(key);
       if (key === "g") toggle();
       else if (key === "s") skip();
       else if (!control?.press(key)) return false;

@@ -2,11 +2,13 @@
 
 import { call, Refusal } from "../api.js";
 import { confirm, dialog } from "../dialog.js";
-import { button, h, redraw } from "../dom.js";
+import { button, follow, h, redraw } from "../dom.js";
+import { carryDrafts, draftScope } from "../drafts.js";
 import { complain, said, saving } from "../messages.js";
 import { refresh, state } from "../state.js";
 import { isolated, t } from "../words.js";
 import { askColumns } from "./columns.js";
+import { modelFailure, recentClasses } from "./start.js";
 
 const POLL_MS = 500;
 const MARKS = ".eshkol.json";
@@ -32,16 +34,38 @@ export async function open(name, isCorrecting = false) {
     Boolean(earlier) &&
     !isCorrecting &&
     (await ask(t("open.same"), t("open.same.help", { file: isolated(earlier) }), t("open.carry")));
-  if (!carries && !isCorrecting && (earlier || state.file)) {
+  if (!carries && !isCorrecting && !state.person && (earlier || state.file)) {
     const [title, help] = earlier
       ? ["open.afresh", "open.afresh.help"]
       : ["open.other", "open.other.help"];
     if (!(await ask(t(title), t(help), t("open")))) return;
   }
-  await opening("open", { name, roles, carry_on: carries });
+  const drafts = state.file && (carries || state.person) && draftScope();
+  await withModel(() => opening("open", { name, roles, carry_on: carries }, drafts));
 }
 
-async function opening(path, message) {
+/** If the model cannot be had, she may try again, or take the other one. */
+async function withModel(attempt) {
+  try {
+    await attempt();
+  } catch (error) {
+    const failure = error.code === "model_not_loaded" && !state.person && (await call("start")).failure;
+    if (!failure) throw error;
+    const isOther = await new Promise((resolve) => {
+      const { body, close } = dialog(t("opening"), resolve);
+      redraw(
+        body,
+        modelFailure(failure, (choice) => close(resolve(choice))),
+      );
+    });
+    if (isOther === undefined) return;
+    await call("again", { key: failure.key, other_model: isOther });
+    await withModel(attempt);
+  }
+}
+
+/** The `drafts` of the class that was open go on to this file. */
+async function opening(path, message, drafts) {
   const shown = dialog(t("opening"));
   const timer = setInterval(async () => {
     const { progress } = await call("state").catch(() => ({}));
@@ -51,6 +75,7 @@ async function opening(path, message) {
     await call(path, { download: state.download, ...message });
     location.hash = "";
     await refresh();
+    if (drafts) carryDrafts(drafts);
   } finally {
     clearInterval(timer);
     shown.close();
@@ -97,27 +122,42 @@ export const earlierButton = () =>
   chooser({ id: "earlier-file", multiple: true }, t("earlier.choose"), learn);
 
 export function openView() {
-  if (state.isOpening) {
-    const bar = h("div.stack");
-    const element = h("div.panel.stack.narrow", {}, h("h1", {}, t("opening")), bar);
-    return { element, update: () => redraw(bar, openingBar(state.progress)) };
+  const element = h("div");
+  const update = () =>
+    follow(element, state.isOpening && [state.progress], () =>
+      state.isOpening
+        ? h("div.panel.stack.narrow", {}, h("h1", {}, t("opening")), openingBar(state.progress))
+        : startPage(),
+    );
+  return { element, update };
+}
+
+function startPage() {
+  const offers = h("div.stack", { hidden: true });
+  const again = (key, isOther = false) =>
+    withFile(call("again", { key, other_model: isOther }), open);
+  function offer({ failure, recent }) {
+    const failed = failure && modelFailure(failure, (isOther) => again(failure.key, isOther));
+    redraw(offers, failed, recentClasses(recent, again));
+    offers.hidden = !offers.childElementCount;
   }
+  if (!state.person) call("start").then(offer, complain);
   const example = (name) =>
     button(t(`example.${name}`), () => withFile(call("example", { name }), open));
   function ondrop(event) {
     event.preventDefault();
     if (event.dataTransfer.files.length) withFile(upload(event.dataTransfer.files[0]), open);
   }
-  const element = h(
+  return h(
     "div.panel.stack.narrow",
     { ondrop, ondragover: (event) => event.preventDefault() },
     h("h1", {}, t("open.title")),
-    h("p", {}, t("open.help")),
+    offers,
+    h("p", {}, t(state.person ? "open.help.course" : "open.help")),
     h("p", {}, t("open.moodle", { lms: "Moodle", format: "HTML" })),
     h("div", {}, fileButton(t("open.choose"), "button.primary")),
-    h("p.quiet", {}, t("open.folder"), " ", h("bdi", { dir: "ltr" }, state.folder)),
+    state.folder && h("p.quiet", {}, t("open.folder"), " ", h("bdi", { dir: "ltr" }, state.folder)),
     h("h2", {}, t("open.example")),
     h("div.row", {}, state.examples.map(example)),
   );
-  return { element };
 }

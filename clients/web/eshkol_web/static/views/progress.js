@@ -8,7 +8,6 @@ import { knows, likely, percent, t } from "../words.js";
 
 const TARGETS = [0.8, 0.85, 0.9, 0.95, 0.98];
 const MAX_ANSWERS = 6;
-const SPOT_CHECKS = [10, 20];
 
 export function progress(queue, question, scope, rest) {
   const stopped = () => dispatchEvent(new Event("hashchange"));
@@ -19,7 +18,7 @@ export function progress(queue, question, scope, rest) {
     "div.panel.stack",
     {},
     h("h2", {}, t(queue.isExams ? "left.exam" : "left")),
-    h("p", {}, h("strong.estimate", { id: "left" }, t("about", { n: queue.left }))),
+    h("p", {}, h("strong.estimate", { id: "left" }, t("about", { n: Math.max(queue.left, 1) }))),
     h("p.quiet", { id: "marked" }, t("markedOf", { n: question.covered, all: question.size })),
     // A running figure would tell her what had been predicted.
     spot > 0 && h("p", {}, t("spot.left", { n: spot })),
@@ -116,9 +115,9 @@ function outcome(standing) {
   const question = questionOf(standing.key);
   const draw = (count) =>
     button(t("spot.draw", { n: count }), () => act("spot.start", question, { count }));
-  const canCheck = standing.isPredicted && [
+  const canCheck = standing.spotOffers?.length > 0 && [
     h("p.quiet", {}, t("spot.help")),
-    h("div.row", {}, SPOT_CHECKS.map(draw)),
+    h("div.row", {}, standing.spotOffers.map(draw)),
   ];
   return h(
     "div.stack.outcome",

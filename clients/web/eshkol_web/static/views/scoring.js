@@ -1,13 +1,13 @@
 // What a question asks, the teacher's guide, and its scale or rubric.
 
-import { confirm, dialog } from "../dialog.js";
+import { choose as ask, confirm } from "../dialog.js";
 import { button, field, form, h, plain, redraw } from "../dom.js";
 import { box, draftBox, draftOf, keepDraft } from "../drafts.js";
 import { setUpReader } from "../endpoint.js";
 import { complain, said } from "../messages.js";
 import { agreeToSend, read } from "../reader.js";
 import { act, state } from "../state.js";
-import { isolated, number, t } from "../words.js";
+import { isolated, listed, number, t } from "../words.js";
 
 const COMMON = ["0, 1", "0, 0.5, 1", "0-2", "0-3", "0-5", "0-10"];
 
@@ -23,7 +23,7 @@ export function scoringView(question) {
     draftBox(
       tag,
       { id: name, ...attributes },
-      `${name} ${state.file} ${question.key}`,
+      `${name} ${question.key}`,
       saved,
       seen,
     );
@@ -113,31 +113,33 @@ export function scoringView(question) {
     target.disabled = false;
   }
 
-  async function saveScheme(carry) {
+  async function saveScheme(renamed, carry) {
     const [action, values] =
       kind === "scale"
         ? ["scheme.set_scale", { text: scale.value }]
-        : ["scheme.set_rubric", items.values()];
+        : ["scheme.set_rubric", { items: items.pairs(), renamed }];
     try {
       return await send(action, { ...values, carry }, ["carry_needed"]);
     } catch (refusal) {
       const chosen = await askCarry(refusal);
-      return chosen && saveScheme(chosen);
+      return chosen && saveScheme(renamed, chosen);
     }
   }
 
   async function save() {
     const lost = question.rubric.filter(({ name }) => kind === "scale" || !items.keeps(name));
-    const names = lost.map(({ name }) => isolated(name)).join(", ");
-    const warning = h("p", {}, t("rubric.lose", { names }));
-    if (
-      lost.length &&
-      question.marks.size &&
-      !(await confirm(t("rubric.lose.title"), warning, t("remove")))
-    )
+    const warning = h("p", {}, t("rubric.lose", { names: listed(lost.map(({ name }) => name)) }));
+    const hasWork = question.marks.size > 0 || state.hasEarlier;
+    if (lost.length && hasWork && !(await confirm(t("rubric.lose.title"), warning, t("remove"))))
       return;
+    const renamed = {};
+    for (const [old, now] of kind === "rubric" ? items.retyped() : []) {
+      const isSame = !hasWork || (await askSame(old, now));
+      if (isSame === undefined) return;
+      if (isSame) renamed[old] = now;
+    }
     if (!(await agreeToSetAside(isReworded() || isRescaled()))) return;
-    if (!(await saveGuide()) || !(await saveScheme())) return;
+    if (!(await saveGuide()) || !(await saveScheme(renamed))) return;
     for (const part of [prompt, guide, scale, items]) part.forget();
     await offerToRead();
     const next = state.questions.find((one) => one.isCounted && !one.isSet);
@@ -166,9 +168,9 @@ export function scoringView(question) {
   return { element };
 }
 
-/** Each line remembers the item that it began as, so that a new name is a renaming. */
+/** Each line remembers the item that it began as, so that a new name can be a renaming. */
 function rubricEditor(question) {
-  const key = `rubric ${state.file} ${question.key}`;
+  const key = `rubric ${question.key}`;
   const saved = question.rubric.map(({ name, points }) => ({ was: name, name, points }));
   const blank = () => ({ name: "", points: 1 });
   let lines = draftOf(key) ?? (saved.length ? structuredClone(saved) : [blank(), blank(), blank()]);
@@ -223,38 +225,40 @@ function rubricEditor(question) {
     add: (pairs) => change([...named(), ...pairs.map(([name, points]) => ({ name, points }))]),
     keeps: (item) => named().some(({ was, name }) => item === (was ?? name.trim())),
     forget: () => keepDraft(key, null),
-    values: () => ({
-      items: named().map(({ name, points }) => [name.trim(), points]),
-      renamed: Object.fromEntries(
-        named()
-          .filter(({ was, name }) => was && was !== name.trim())
-          .map(({ was, name }) => [was, name.trim()]),
-      ),
-    }),
+    pairs: () => named().map(({ name, points }) => [name.trim(), points]),
+    retyped: () =>
+      named()
+        .filter(({ was, name }) => was && was !== name.trim())
+        .map(({ was, name }) => [was, name.trim()]),
   };
+}
+
+/** Resolves to whether what she typed over an item's name is the same item, if she says. */
+function askSame(old, now) {
+  const names = { old: isolated(old), now: isolated(now) };
+  const option = (value, name) => ({
+    value,
+    id: `item-${name}`,
+    label: t(`retyped.${name}`),
+    detail: t(`retyped.${name}.help`, names),
+  });
+  return ask(t("retyped", names), [], [option(true, "same"), option(false, "other")]);
 }
 
 /** Resolves to how the marks are to be carried over to a new scale, if she chooses. */
 function askCarry({ words, fields }) {
-  return new Promise((resolve) => {
-    const { body, close } = dialog(t("carry.title"), resolve);
-    const becomes = fields.proportion.map(([old, now]) =>
-      t("carry.becomes", { old: number(old), now: number(now) }),
-    );
-    const option = (carry, detail) => {
-      const choose = () => {
-        resolve(carry);
-        close();
-      };
-      const label = [h("strong", {}, t(`carry.${carry}`)), h("span.quiet", {}, detail)];
-      return button(label, choose, "button.option", { id: `carry-${carry}` });
-    };
-    redraw(
-      body,
-      said(words),
-      option("proportion", becomes.join(" · ")),
-      fields.same && option("same", t("carry.same.help")),
-      option("again", t("carry.again.help")),
-    );
+  const becomes = fields.proportion.map(([old, now]) =>
+    t("carry.becomes", { old: number(old), now: number(now) }),
+  );
+  const option = (value, detail) => ({
+    value,
+    detail,
+    id: `carry-${value}`,
+    label: t(`carry.${value}`),
   });
+  return ask(t("carry.title"), said(words), [
+    option("proportion", listed(becomes)),
+    fields.same && option("same", t("carry.same.help")),
+    option("again", t("carry.again.help")),
+  ]);
 }
