@@ -4,7 +4,7 @@ import os
 import sys
 from importlib import import_module
 
-_SERVERS = ("embedder", "clusterer", "reader")
+_SERVERS = ("embedder", "clusterer", "reader", "courses")
 
 
 def main() -> int:
@@ -20,6 +20,7 @@ def main() -> int:
 
         return run()
     except ModuleNotFoundError as error:
+        extra = "courses" if arguments[:1] == ["invite"] else extra
         advice = f'In the checkout, run: pip install ".[{extra}]"'
         print(f"Error: {error.name} is missing. {advice}", file=sys.stderr)
         return 1

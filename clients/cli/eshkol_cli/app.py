@@ -23,6 +23,7 @@ for command in (
     simulate.simulate,
     housekeeping.questions,
     housekeeping.serve,
+    housekeeping.invite,
     housekeeping.download,
     housekeeping.clear_cache,
 ):

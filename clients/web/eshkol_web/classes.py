@@ -95,14 +95,16 @@ class Classes(ABC):
         """`roles` are her corrections to the columns."""
         return replace(self.opener.options, roles=roles or {})
 
-    def read(self, name: str, roles: dict[int, str] | None) -> ClassFile:
+    def roles_for(self, name: str, roles: dict[int, str] | None) -> dict[int, str] | None:
         """A newer download is read with the corrections that she made to the last."""
         if not roles and self.session and (kept := self.session.work().roles):
             with suppress(Refusal):
-                source = downloads.read(self.path(name), self.options(kept))
-                if downloads.is_same_class(self.session, source):
-                    return source
-        return downloads.read(self.path(name), self.options(roles))
+                if downloads.is_same_class(self.session, self.read(name, kept)):
+                    return kept
+        return roles
+
+    def read(self, name: str, roles: dict[int, str] | None) -> ClassFile:
+        return downloads.read(self.path(name), self.options(self.roles_for(name, roles)))
 
     def earlier_work(self, source: ClassFile) -> Path | None:
         """The marks file of the same class, if this file would not open with it anyway."""

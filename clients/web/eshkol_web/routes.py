@@ -34,8 +34,10 @@ _STATIC = Path(__file__).parent / "static"
 MESSAGE_BYTES = 4_000_000
 _MESSAGE = TypeAdapter(Data)
 
+Calls = dict[str, tuple[Callable[..., object], Who]]
+
 # Each takes a `Call`, and the message's fields as arguments.
-CALLS: dict[str, tuple[Callable[..., object], Who]] = {
+CALLS: Calls = {
     "state": (frame.state, Who.ANYONE),
     "answers": (question.answers, Who.TEACHER),
     "grades": (question.grades, Who.TEACHER),
@@ -132,8 +134,8 @@ async def body_of(request: Request, limit: int) -> bytes:
     return bytes(body)
 
 
-def serve(call: Call, name: str, request: Request, body: bytes) -> Response:
-    function, who = CALLS[name]
+def serve(call: Call, name: str, request: Request, body: bytes, calls: Calls = CALLS) -> Response:
+    function, who = calls[name]
     access.check(who, call.person)
     upload = {"name": request.query_params.get("name", ""), "content": body}
     values: dict[str, Any] = upload if name == "upload" else _MESSAGE.validate_json(body)

@@ -1,13 +1,14 @@
 """The small commands."""
 
+from contextlib import closing
 from typing import Annotated
 
-from typer import Argument
+from typer import Argument, Option
 
 from eshkol import InputError
 from eshkol.cache import cache_file, download_model
 from eshkol_cli import flags
-from eshkol_cli.console import downloading, say, shorten, table
+from eshkol_cli.console import downloading, say, shorten, table, tell
 from eshkol_cli.starting import read
 from eshkol_common.text import duplicate_key
 
@@ -31,10 +32,38 @@ def questions(file: flags.File, reading: flags.FileFlags) -> None:
     )
 
 
-def serve(server: Annotated[str, Argument(help="embedder, clusterer or reader.")]) -> None:
-    """Run a gRPC server. `eshkol serve embedder --help` lists its flags."""
+def serve(server: Annotated[str, Argument(help="embedder, clusterer, reader or courses.")]) -> None:
+    """Run a server. `eshkol serve embedder --help` lists its flags."""
     # The entry point starts the real servers before typer is even imported.
-    raise InputError(f"the server must be embedder, clusterer or reader, and is {server!r}")
+    raise InputError(
+        f"the server must be embedder, clusterer, reader or courses, and is {server!r}"
+    )
+
+
+def invite(
+    name: Annotated[str, Argument(help="A new lead's, or one who needs to sign in again.")],
+    database: Annotated[
+        str | None,
+        Option(help="As given to `eshkol serve courses`.", metavar="URL", envvar="ESHKOL_DATABASE"),
+    ] = None,
+    revoke: Annotated[
+        bool, Option("--revoke", help="Instead, end her link and all her sign-ins.")
+    ] = False,
+) -> None:
+    """Print a link that signs a lead in to the course server, once."""
+    # Only a course server has a database, and the libraries for one.
+    from eshkol_courses.accounts import Accounts
+    from eshkol_courses.database import Database
+
+    with closing(Database(database, makes=False)) as opened:
+        if revoke:
+            Accounts(opened).revoke_lead(name)
+            tell(f"{name} is signed out. A new invitation leads back to the same courses.")
+            return
+        link, is_new = Accounts(opened).invite_lead(name)
+    say(link)
+    whom = "a new lead" if is_new else "the lead of that name, with the courses that she has"
+    tell(f"Send that link to {name} alone. It works once, and signs in {whom}.")
 
 
 def download(

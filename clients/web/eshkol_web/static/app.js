@@ -111,6 +111,7 @@ function update() {
     link([logo, t("eshkol")], "#", "a.brand"),
     h("nav", { "aria-label": t("steps") }, state.file && TABS.map(tab)),
     state.file && [step("undo"), step("redo")],
+    state.person && link(t("courses.back"), "/", "a.button", { id: "courses" }),
     button(t("otherLanguage"), () => translate(other), "button.plain", {
       id: "language",
       lang: other,

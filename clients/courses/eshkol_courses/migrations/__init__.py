@@ -1,0 +1,1 @@
+"""The database's revisions, which each start applies."""
