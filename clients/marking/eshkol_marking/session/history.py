@@ -24,7 +24,7 @@ def latest(session: Session) -> tuple[Step | None, Step | None]:
     saved, scopes = session.record.read(), {None, *(q.name for q in session.questions)}
     ways = (saved.undoable(session.actor), filter(None, [saved.redoable(session.actor)]))
     undo, redo = (
-        next((_step(session, step) for step in steps if step.action.question in scopes), None)
+        next((shown(session, step) for step in steps if step.action.question in scopes), None)
         for steps in ways
     )
     return undo, redo
@@ -32,14 +32,14 @@ def latest(session: Session) -> tuple[Step | None, Step | None]:
 
 def undo(session: Session, number: int) -> Step:
     """`number` is that of the step that was shown, so that no other is undone in its place."""
-    return _step(session, session.record.swap(number, session.actor, session.viewer, redo=False))
+    return shown(session, session.record.swap(number, session.actor, session.viewer, redo=False))
 
 
 def redo(session: Session, number: int) -> Step:
-    return _step(session, session.record.swap(number, session.actor, session.viewer, redo=True))
+    return shown(session, session.record.swap(number, session.actor, session.viewer, redo=True))
 
 
-def _step(session: Session, step: work.Step) -> Step:
+def shown(session: Session, step: work.Step) -> Step:
     action = step.action
     own = [question for question in session.questions if question.name == action.question]
     indexes = own[0].present(action.answers) if own else []

@@ -1,11 +1,13 @@
 """From the saved work to the SDK's question."""
 
+from collections import Counter
 from dataclasses import replace
+from typing import Any
 
 from eshkol import Client, Question, results
 from eshkol.opinions import Guide, Opinion, Reader
 from eshkol_common.hashing import text_hash
-from eshkol_marking.record.scopes import QuestionWork, key_in
+from eshkol_marking.record.scopes import Mark, QuestionWork, key_in
 from eshkol_marking.record.work import Work
 from eshkol_marking.session import inheriting, scales
 from eshkol_marking.session.question import OpenQuestion
@@ -63,19 +65,32 @@ def opinions(question: OpenQuestion, work: QuestionWork) -> list[Opinion | None]
 
 
 def _marks(question: OpenQuestion, sent: Question, work: QuestionWork) -> None:
+    def give(index: int, mark: Mark, **how: Any) -> None:
+        items = mark.rubric if work.rubric else None
+        judged = [item for item in work.rubric or () if item not in mark.unknown]
+        sent.mark(
+            index,
+            mark.score if items is None else None,
+            rubric=items,
+            judged=judged if mark.unknown else None,
+            purpose=mark.purpose,
+            marker=mark.marker,
+            **how,
+        )
+
+    twice = {w.answer: w for w in question.wordings(work).values() if w.mark and w.seconds}
     for marks in (work.marks, work.own_marks):
         for index, mark in sorted(question.by_index(marks).items(), key=lambda pair: pair[1].order):
-            items = mark.rubric if work.rubric else None
-            judged = [item for item in work.rubric or () if item not in mark.unknown]
-            sent.mark(
-                index,
-                mark.score if items is None else None,
-                rubric=items,
-                judged=judged if mark.unknown else None,
-                alone=marks is work.own_marks,
-                purpose=mark.purpose,
-                marker=mark.marker,
+            wording = twice.get(question.references[index]) if marks is work.marks else None
+            give(
+                index, mark, alone=marks is work.own_marks, final=bool(wording and wording.is_final)
             )
+            for second in wording.seconds.values() if wording else ():
+                give(index, second, second=True)
+    if any(mark.is_delegated for mark in (*work.marks.values(), *work.seconds.values())):
+        leads = Counter(mark.marker for mark in work.marks.values() if not mark.is_delegated)
+        sent.lead = max(sorted(filter(None, leads)), key=leads.__getitem__, default="")
+    sent.severities = question.severities
 
 
 def _feedback(question: OpenQuestion, sent: Question, work: QuestionWork, lowest: float) -> None:
