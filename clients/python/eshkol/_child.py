@@ -20,7 +20,7 @@ from eshkol._embedding import Progress
 from eshkol.errors import EshkolError, StartError
 
 _NEEDS = {
-    "embedder": ("torch", "transformers"),
+    "embedder": ("torch", "transformers", "onnx", "onnxruntime"),
     "clusterer": ("faiss", "sklearn"),
     "reader": ("openai",),
 }

@@ -20,7 +20,7 @@ from eshkol_serving.cancellation import checkpoint
 _NEAR, FAR = 0.02, 0.22  # the spreads of the two kinds of marker
 _IS_FAR, _LEAD_IS_FAR = 0.2, 0.2
 _BY_QUESTION = 0.06  # the spread of one marker's severity from question to question
-_MATTERS, _SURE = 0.04, 0.85  # a marker is noticed who is so far off, with this chance
+_MATTERS, _SURE = 0.04, 0.8  # a marker is noticed who is so far off, with this chance
 _CHAINS, _SWEEPS, _KEPT = 300, 20, 10
 
 
@@ -52,7 +52,7 @@ class Severity:
 
 
 def pooled(questions: Sequence[Evidence]) -> Evidence:
-    """The evidence on each marker's usual severity, which varies a little by question."""
+    """The evidence on each marker's mean severity over these questions."""
     counts: Counter[str] = Counter()
     for own in questions:
         counts.update(dict(zip(own.markers, own.mark_counts, strict=True)))
@@ -60,11 +60,10 @@ def pooled(questions: Sequence[Evidence]) -> Evidence:
     place = {marker: index for index, marker in enumerate(kept)}
     precisions, pulls = np.zeros((len(kept), len(kept))), np.zeros(len(kept))
     for own in questions:
-        blur = np.linalg.inv(np.eye(len(own.markers)) + _BY_QUESTION**2 * own.precisions)
         here = [index for index, marker in enumerate(own.markers) if marker in place]
         there = [place[own.markers[index]] for index in here]
-        precisions[np.ix_(there, there)] += (blur @ own.precisions)[np.ix_(here, here)]
-        pulls[there] += (blur @ own.pulls)[here]
+        precisions[np.ix_(there, there)] += own.precisions[np.ix_(here, here)]
+        pulls[there] += own.pulls[here]
     lead = next((own.lead for own in questions if own.lead), "")
     return Evidence(list(kept), list(kept.values()), precisions, pulls, lead)
 
