@@ -15,93 +15,62 @@ from statistics import median
 
 import grpc
 import numpy as np
-import torch
 from sentence_transformers import SentenceTransformer
 
 import corpora
+from embedder_peers import peers
 from eshkol import AsyncClient, Client
 from eshkol.v1 import embedder_pb2, embedder_pb2_grpc
-from eshkol_embedder import dense
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from servers import Server
 
 CALLERS = 32
 ROUNDS = 3
+EXACT = ["ONNX Runtime", "OpenVINO", "sentence-transformers"]
 
 
 def embedder(model: str, *flags: str) -> Server:
     return Server("embedder", f"--model={model}", "--cache-mb=0", *flags)
 
 
-def race(runners) -> dict[str, float]:
-    """Median seconds. The runners take turns, so that a slow minute is slow for all of them."""
-    seconds = {name: [] for name in runners}
+def race(runners, texts) -> tuple[dict[str, float], dict[str, np.ndarray]]:
+    """Median seconds, and vectors. They take turns, so that a slow minute is slow for all."""
+    seconds, vectors = {name: [] for name in runners}, {}
     for _ in range(ROUNDS):
         for name, run in runners.items():
             started = time.perf_counter()
-            run()
+            vectors[name] = run(texts)
             seconds[name].append(time.perf_counter() - started)
-    return {name: median(found) for name, found in seconds.items()}
+            time.sleep(0.2)  # for its threads to stop spinning
+    return {name: median(found) for name, found in seconds.items()}, vectors
 
 
-def multiplications(reference, texts, prepared: bool):
-    """Does nothing but the model's matrix multiplications for these texts, at their best size."""
-    config, device = reference[0].auto_model.config, reference.device
-    tokens = sum(map(len, reference.tokenizer(texts, truncation=True)["input_ids"]))
-    wide, wider = config.hidden_size, config.intermediate_size
-    kind, rows = (torch.half, 32_768) if device.type == "cuda" else (torch.float, 1024)
-    shapes = [(wide, wide)] * 4 + [(wide, wider), (wider, wide)]
-    arrays = [
-        [torch.randn(size, device=device, dtype=kind) for size in ((rows, a), (b, a), (rows, b))]
-        for a, b in shapes
-    ]
-
-    @torch.inference_mode()
-    def run() -> None:
-        for start in range(0, tokens * config.num_hidden_layers, rows):
-            count = min(rows, tokens * config.num_hidden_layers - start)
-            for number, (inputs, weight, output) in enumerate(arrays):
-                if prepared:
-                    layers[number](inputs[:count])
-                else:
-                    torch.mm(inputs[:count], weight.T, out=output[:count])
-        output[0, 0].item()  # waits for a GPU
-
-    layers = [dense.PreparedLinear(torch.nn.Linear(*shape)) for shape in shapes] if prepared else []
-    return run
-
-
-def throughput(model: str, samples, precision: str | None) -> None:
+def throughput(model: str, samples, precision: str | None, exports: Path) -> None:
     reference = SentenceTransformer(model)
-    precisions = [precision or ("fp16" if torch.cuda.is_available() else "fp32"), "int8"]
-    libraries = ["torch", "oneDNN"] if dense.is_available(reference.device.type) else ["torch"]
+    runners = {"sentence-transformers": partial(reference.encode, normalize_embeddings=True)}
+    runners |= peers(model, exports)
     columns = {}
     with ExitStack() as stack:
-        servers = [stack.enter_context(embedder(model, f"--precision={p}")) for p in precisions]
-        full, small = (stack.enter_context(Client(server.address)) for server in servers)
-        for name, texts in samples.items():
-            vectors = {}
-            seconds = race(
-                {
-                    "peer": lambda t=texts: reference.encode(t),
-                    **{n: multiplications(reference, texts, n == "oneDNN") for n in libraries},
-                    "full": lambda t=texts, v=vectors: v.update(full=full.embed(t).vectors),
-                    "int8": lambda t=texts, v=vectors: v.update(int8=small.embed(t).vectors),
-                }
-            )
-            cosines = (vectors["full"] * vectors["int8"]).sum(axis=1)
-            alone = np.vstack([small.embed([text]).vectors for text in texts[:16]])
-            columns[name] = {
-                f"{precisions[0]}, texts a second": len(texts) / seconds["full"],
-                "times sentence-transformers": seconds["peer"] / seconds["full"],
-                **{
-                    f"share of {n}'s multiply rate": seconds[n] / seconds["full"] for n in libraries
-                },
-                "int8, times sentence-transformers": seconds["peer"] / seconds["int8"],
-                "int8, mean cosine": cosines.mean(),
-                "int8, worst cosine": cosines.min(),
-                "int8, values that change with batch-mates": (alone != vectors["int8"][:16]).sum(),
+        for name, own in {"Eshkol": precision or "auto", "Eshkol's int8": "int8"}.items():
+            server = stack.enter_context(embedder(model, f"--precision={own}"))
+            client = stack.enter_context(Client(server.address))
+            runners[name] = lambda texts, client=client: client.embed(texts).vectors
+        for sample, texts in samples.items():
+            seconds, vectors = race(runners, texts)
+            cosines = {n: (v * vectors["sentence-transformers"]).sum(1) for n, v in vectors.items()}
+            exact, small = (seconds[name] for name in ("Eshkol", "Eshkol's int8"))
+            alone = np.vstack([runners["Eshkol's int8"]([text]) for text in texts[:16]])
+            columns[sample] = {
+                "texts a second": len(texts) / exact,
+                **{f"times as fast as {name}": seconds[name] / exact for name in EXACT},
+                "int8, texts a second": len(texts) / small,
+                "int8, times as fast as ONNX Runtime's": seconds["ONNX Runtime's int8"] / small,
+                **{f"mean cosine, {name}": found.mean() for name, found in cosines.items()},
+                "int8, worst cosine": cosines["Eshkol's int8"].min(),
+                "int8, values that change with batch-mates": (
+                    alone != vectors["Eshkol's int8"][:16]
+                ).sum(),
             }
     corpora.print_table(columns)
 
@@ -217,6 +186,7 @@ def main() -> None:
     parser.add_argument("--parts", nargs="+", default=parts, choices=parts)
     parser.add_argument("--texts", type=int, default=256, help="in each sample, for throughput")
     parser.add_argument("--precision", help="in place of the device's usual one, as bf16")
+    parser.add_argument("--exports", type=Path, default=Path("out"), help="for the peers' models")
     flags = parser.parse_args()
 
     def distinct(name: str, question: str | None = None) -> list[str]:
@@ -228,7 +198,8 @@ def main() -> None:
         pool = asap + distinct("beetle") + distinct("saf_german")
         mixed = random.Random(0).sample(pool, flags.texts)
         samples = {"ASAP 6": distinct("asap", "6"), "mixed": mixed, "very short": short}
-        throughput(flags.model, {n: t[: flags.texts] for n, t in samples.items()}, flags.precision)
+        samples = {name: texts[: flags.texts] for name, texts in samples.items()}
+        throughput(flags.model, samples, flags.precision, flags.exports)
     if "concurrency" in flags.parts:
         concurrency(flags.model, short, flags.infinity)
     if "fairness" in flags.parts:

@@ -1,4 +1,4 @@
-"""Faults of GPUs, and Macs' lack of int8, each as torch would report it."""
+"""Faults of GPUs and of memory, each as its library would report it."""
 
 import warnings
 
@@ -6,7 +6,7 @@ import pytest
 import torch
 
 from eshkol_common.errors import BusyError, InputError
-from eshkol_embedder import devices, packing, quantisation
+from eshkol_embedder import devices, packing
 from eshkol_embedder.batcher import Batcher
 
 
@@ -56,6 +56,7 @@ def test_a_missing_driver_looks_like_no_card_so_the_driver_is_named(monkeypatch)
         RuntimeError("CUDA error: CUBLAS_STATUS_NOT_INITIALIZED when calling `cublasCreate(h)`"),
         RuntimeError("DefaultCPUAllocator: can't allocate memory: you tried to allocate 8 bytes."),
         RuntimeError("DefaultCPUAllocator: not enough memory: you tried to allocate 8 bytes."),
+        Exception("[ONNXRuntimeError] : 1 : FAIL : Failed to allocate memory for requested buffer"),
     ],
 )
 def test_the_model_works_again_when_memory_returns(encoder, monkeypatch, error):
@@ -77,9 +78,3 @@ def test_on_cuda_attention_is_not_left_to_cudnn(monkeypatch):
     torch.backends.cuda.enable_cudnn_sdp(True)
     assert devices.choose("auto", "auto") == ("cuda", "fp16")
     assert not torch.backends.cuda.cudnn_sdp_enabled()
-
-
-def test_int8_falls_back_where_torch_lacks_its_operators(monkeypatch, caplog):
-    monkeypatch.setattr(quantisation.torch.ops, "onednn", object())
-    assert devices.choose("auto", "int8") == ("cpu", "fp32")
-    assert "int8" in caplog.text

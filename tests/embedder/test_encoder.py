@@ -1,5 +1,7 @@
 import json
 import pickle
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
 
@@ -14,7 +16,7 @@ from transformers import AutoConfig, AutoModel, AutoTokenizer
 from eshkol_common.errors import AbandonedError, InputError, ModelError
 from eshkol_common.models import ALIASES
 from eshkol_common.text import model_text
-from eshkol_embedder import dense, packing
+from eshkol_embedder import graph, packing, runtime
 from eshkol_embedder.encoder import Encoder
 from eshkol_embedder.tokens import MAX_WHOLE_TOKENS
 from eshkol_serving.cancellation import caller_waits
@@ -90,7 +92,10 @@ def test_other_encoders_match_too(checkpoint, tmp_path, family):
     AutoModel.from_config(config).save_pretrained(tmp_path)
     tokenizer.save_pretrained(tmp_path)
     encoder = Encoder(str(tmp_path), "cpu")
-    assert encoder.packed == (family not in ("mpnet", "albert"))
+    assert encoder.packed == encoder.uses_runtime == (family not in ("mpnet", "albert"))
+    small = Encoder(str(tmp_path), "cpu", "int8")
+    assert small.precision == ("int8" if encoder.packed else "fp32")
+    assert worst_cosine(embed(small, TEXTS), embed(encoder, TEXTS)) >= 0.99
     assert worst_cosine(embed(encoder, TEXTS), reference(tmp_path)) >= 0.9999
 
 
@@ -231,20 +236,42 @@ def test_cuda_running_out_of_memory_is_recoverable(checkpoint):
         torch.cuda.set_per_process_memory_fraction(1.0)
 
 
-def test_blocks_padded_as_on_a_gpu_give_the_same_vectors(encoder, monkeypatch):
+@pytest.fixture
+def in_torch(checkpoint, monkeypatch):
+    monkeypatch.setattr(runtime, "suits", lambda _: False)
+    return Encoder(str(checkpoint), "cpu")
+
+
+def test_blocks_padded_as_on_a_gpu_give_the_same_vectors(encoder, in_torch, monkeypatch):
     texts = ["א " * count for count in range(1, 40)]
     exact = embed(encoder, texts)
     monkeypatch.setitem(packing.BLOCK_RATIOS, "cpu", packing.BLOCK_RATIOS["cuda"])
-    assert np.allclose(embed(encoder, texts), exact, atol=1e-5)
+    assert np.allclose(embed(in_torch, texts), exact, atol=1e-5)
 
 
-@pytest.mark.skipif(not dense.is_available("cpu"), reason="needs an x86 processor with AVX2")
-def test_prepared_dense_layers_give_torchs_own_vectors(encoder, checkpoint, monkeypatch):
-    layers = [part for part in encoder._network.modules() if isinstance(part, dense.PreparedLinear)]
-    assert {layer.then for layer in layers} == {"none", "gelu"}
-    monkeypatch.setattr(dense, "is_available", lambda _: False)
-    plain = Encoder(str(checkpoint), "cpu")
-    assert np.allclose(embed(encoder, TEXTS), embed(plain, TEXTS), atol=1e-5)
+def test_onnx_runtime_gives_torchs_own_vectors(encoder, in_torch):
+    assert (encoder.uses_runtime, in_torch.uses_runtime) == (True, False)
+    assert np.allclose(embed(encoder, TEXTS), embed(in_torch, TEXTS), atol=1e-5)
+
+
+def test_layers_that_are_misread_are_an_error(checkpoint, monkeypatch):
+    monkeypatch.setattr(graph, "add_layer", lambda made, tokens, *_: made.add("Identity", tokens))
+    with pytest.raises(ModelError, match="go wrong in fp32"):
+        Encoder(str(checkpoint), "cpu")
+
+
+def test_onnx_runtime_is_told_to_report_nothing_before_it_loads():
+    """The import is stopped, so that a fault here could send nothing either."""
+    watch = """if True:
+        import os, sys
+        def heard(event, arguments):
+            if event == "import" and arguments[0] == "onnxruntime":
+                os._exit(7 if os.environ.get("ORT_DISABLE_TELEMETRY") == "1" else 8)
+        os.environ["ORT_DISABLE_TELEMETRY"] = "0"
+        sys.addaudithook(heard)
+        import eshkol_embedder.runtime
+    """
+    assert subprocess.run([sys.executable, "-c", watch]).returncode == 7
 
 
 def test_int8_is_close_and_owes_nothing_to_batch_mates(client):

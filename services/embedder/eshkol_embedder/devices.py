@@ -7,14 +7,13 @@ import warnings
 import torch
 
 from eshkol_common.errors import InputError
-from eshkol_embedder import quantisation
 
 # NVIDIA's least driver for each major version of CUDA.
 _DRIVERS = {"11": 450, "12": 525, "13": 580}
 # Only torch's own CUDA allocator has an exception type for this. The runtime, cuBLAS and cuDNN
 # allocate for themselves, as does the CPU, whose words differ by system. All of these can pass.
 _NO_MEMORY = re.compile(
-    "out of memory|ALLOC(ATION)?_FAILED|cublasCreate|allocate memory|not enough memory|bad_alloc"
+    "out of memory|ALLOC(ATION)?_FAILED|cublasCreate|allocate memory|not enough memory|bad.alloc"
 )
 _log = logging.getLogger("eshkol")
 
@@ -29,9 +28,6 @@ def choose(device: str, precision: str) -> tuple[str, str]:
         if fault and fault.code != "no_cuda":
             _log.warning("using the CPU, since %s", fault)
         device = "cpu" if fault else "cuda"
-    if precision == "int8" and not quantisation.is_available():
-        _log.warning("using fp32, since torch has no int8 operators for this processor")
-        precision = "fp32"
     if device == "cuda":
         # On an H100 torch prefers cuDNN's attention, which compiles afresh for each new length.
         torch.backends.cuda.enable_cudnn_sdp(False)

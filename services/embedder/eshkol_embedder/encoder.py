@@ -1,17 +1,21 @@
 """A loaded model: token ids in, unit vectors out. The same code serves CPU and CUDA."""
 
+import logging
+
 import numpy as np
 import torch
 from numpy.typing import NDArray
 
 from eshkol_common.errors import ModelError
 from eshkol_common.models import ALIASES
-from eshkol_embedder import checkpoint, dense, devices, packing, quantisation
+from eshkol_embedder import checkpoint, devices, graph, packing, quantisation, runtime
 from eshkol_embedder.pooling import Pooling
 from eshkol_embedder.tokens import Tokenizer
 
 _HALVES = {"fp16": torch.float16, "bf16": torch.bfloat16}
 _PROBES = ["", "Oxygen reaches the cells.", "חמצן מגיע אל התאים, ושם הוא משמש להפקת אנרגיה. " * 3]
+_LEAST_COSINE = 0.5  # rounding stays far above this, and overflow does not
+_log = logging.getLogger("eshkol")
 
 
 class Encoder:
@@ -33,22 +37,29 @@ class Encoder:
         self._first_position = loaded.first_position
         self._network = loaded.network.to(self.device)
         self._pooling = Pooling(loaded).to(self.device)
-        self._padding = 1.0 if self.precision == "int8" else 1.2
-        self.packed = False
+        self.packed = self.uses_runtime = False
         probes = [tokens.windows[0] for tokens in self.tokenizer(_PROBES)]
         reference = self.encode(probes)
         self.dimension = int(reference.shape[1])
         if self._network.config.model_type in packing.PACKABLE:
             self._try_packing(probes, reference)
-        if self.packed and self.precision == "fp32" and dense.is_available(self.device):
-            dense.prepare(self._network)
         if self.precision in _HALVES:
             self._network.to(_HALVES[self.precision])
-        if self.precision == "int8":
-            sample = [t.windows[0] for t in self.tokenizer(quantisation.CALIBRATION_TEXTS)]
-            quantisation.quantise(self._network, lambda: self.encode(sample))
-        if not np.isfinite(self.encode(probes)).all():  # and warms up the final arithmetic
-            raise ModelError(f"it gives values that are not finite in {self.precision}")
+        elif self.device == "cpu" and self.packed and runtime.suits(self._network):
+            runtime.take_over(self._network, self._dense())
+            self.uses_runtime = True
+        elif self.precision == "int8":
+            _log.warning("using fp32, since int8 is only for models that are built as BERT is")
+            self.precision = "fp32"
+        cosines = (self.encode(probes) * reference).sum(axis=1)  # and warms up the final arithmetic
+        if not cosines.min() > (0.9999 if self.precision == "fp32" else _LEAST_COSINE):
+            raise ModelError(f"its vectors go wrong in {self.precision}")
+
+    def _dense(self) -> graph.Dense:
+        if self.precision == "fp32":
+            return graph.exact
+        sample = [t.windows[0] for t in self.tokenizer(quantisation.CALIBRATION_TEXTS)]
+        return quantisation.calibrated(self._network, lambda: self.encode(sample))
 
     def _try_packing(self, probes: packing.Ids, reference: NDArray[np.float32]) -> None:
         """Packing leans on the insides of transformers, so keep it only if it changes nothing."""
@@ -80,10 +91,10 @@ class Encoder:
                 if self.packed:
                     tokens = packing.run_packed(self._network, ascending, self._first_position)
                 else:
-                    tokens = packing.run_padded(self._network, ascending, self._padding)
+                    tokens = packing.run_padded(self._network, ascending)
                 lengths = torch.tensor([len(ids) for ids in ascending], device=self.device)
                 vectors: NDArray[np.float32] = self._pooling(tokens, lengths).cpu().numpy()
-        except RuntimeError as error:
+        except Exception as error:  # ONNX Runtime's errors have no other base
             if devices.is_out_of_memory(error):
                 raise MemoryError from None
             raise

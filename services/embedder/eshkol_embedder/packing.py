@@ -19,8 +19,9 @@ ATTENTION = "eshkol_packed"
 # Encoders whose only use of position is a table of absolute positions.
 PACKABLE = frozenset({"bert", "camembert", "distilbert", "electra", "roberta", "xlm-roberta"})
 # How much longer than its shortest text an attention block's longest may be. A GPU wants few
-# blocks. A CPU does best with no padding at all, which also makes int8 exactly repeatable.
+# blocks. A CPU does best with no padding at all.
 BLOCK_RATIOS = {"cuda": 1.5, "cpu": 1.0}
+_PADDING = 1.2  # the same, for the runs of an encoder that cannot be packed
 
 
 @dataclass(frozen=True)
@@ -90,16 +91,17 @@ def run_packed(network: Any, texts: Ids, first_position: int) -> Tensor:
         input_ids=ids,
         position_ids=torch.from_numpy(positions).to(network.device)[None],
         token_type_ids=torch.zeros_like(ids),
+        lengths=lengths,
         blocks=_blocks(lengths, network.device),
     )
     tokens: Tensor = output.last_hidden_state[0]
     return tokens
 
 
-def run_padded(network: Any, texts: Ids, ratio: float) -> Tensor:
-    """The same for any encoder, in runs that are padded by at most `ratio`."""
+def run_padded(network: Any, texts: Ids) -> Tensor:
+    """The same for any encoder, in runs of similar length."""
     outputs = []
-    for run in _runs([len(ids) for ids in texts], ratio):
+    for run in _runs([len(ids) for ids in texts], _PADDING):
         rows = [torch.from_numpy(ids).long() for ids in texts[run]]
         padding = getattr(network.config, "pad_token_id", None) or 0
         ids = torch.nn.utils.rnn.pad_sequence(rows, True, padding).to(network.device)

@@ -4,14 +4,17 @@ Each token is quantised by its own range, so no text's vector depends on another
 that are always large are first evened out (SmoothQuant: Xiao et al., 2023), going by fixed texts.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import torch
 from torch import Tensor, nn
 
+from eshkol_embedder.graph import Dense, Graph
+
 # Without VNNI, pairs of products are summed in 16 bits, which 2 * 255 * 63 just fits.
 _WEIGHT_LIMIT = 63
-_INPUT_LIMIT = 255
+_GELU_ZERO = 48  # of 255: the room below 0
+_CHANNELS = torch.tensor([2])
 
 CALIBRATION_TEXTS = [
     "The plant needs light, water and CO2 to make sugar, so it grew less in the dark box.",
@@ -28,60 +31,48 @@ CALIBRATION_TEXTS = [
 ]
 
 
-class QuantisedLinear(nn.Module):
-    def __init__(self, layer: nn.Linear, inputs: Tensor) -> None:
-        """`inputs` (tokens, d) is a sample of what the layer will be given."""
-        super().__init__()
-        centre = inputs.mean(dim=0)
-        spread = (inputs - centre).abs().amax(dim=0)
-        # The floor is for channels that happened to be quiet in the sample.
-        spread = spread.clamp(min=float(spread.median()) + 1e-6)
-        smoothing = (spread / layer.weight.abs().amax(dim=0).clamp(min=1e-6)).sqrt()
-        self._gain, self._shift = 1 / smoothing, -centre / smoothing
-        weight = layer.weight * smoothing
-        self._steps = weight.abs().amax(dim=1).clamp(min=1e-12) / _WEIGHT_LIMIT
-        whole = (weight / self._steps[:, None]).round()
-        self._packed = torch.ops.onednn.qlinear_prepack(whole.to(torch.int8), None)
-        self._zeros = torch.zeros(len(weight), dtype=torch.long)
-        self._row_sums = whole.sum(dim=1) * self._steps
-        self._bias = layer(centre)
-
-    def forward(self, inputs: Tensor) -> Tensor:
-        values = torch.addcmul(self._shift, inputs.flatten(0, -2), self._gain)
-        low = values.amin(dim=1, keepdim=True)
-        step = (values.amax(dim=1, keepdim=True) - low).clamp_(min=1e-12) / _INPUT_LIMIT
-        whole = values.sub_(low - step / 2).div_(step).to(torch.uint8)
-        output: Tensor = torch.ops.onednn.qlinear_pointwise(
-            *(whole, 1.0, 0, self._packed, self._steps, self._zeros),
-            *(None, 1.0, 0, torch.float32, "none", [], ""),
-        )
-        torch.addcmul(self._bias, output, step, out=output).addcmul_(low, self._row_sums)
-        return output.reshape(*inputs.shape[:-1], -1)
-
-
-def is_available() -> bool:
-    """Builds for Macs lack oneDNN's operators, and some for Arm have them only by name."""
-    try:
-        with torch.inference_mode():
-            QuantisedLinear(nn.Linear(4, 4), torch.eye(4))(torch.eye(4))
-    except (AttributeError, RuntimeError):
-        return False
-    return True
-
-
-def quantise(network: nn.Module, calibrate: Callable[[], object]) -> None:
-    """Replace the dense layers that `calibrate`, which runs the network, turns out to use."""
-    layers = {name: part for name, part in network.named_modules() if isinstance(part, nn.Linear)}
-    seen: dict[nn.Module, list[Tensor]] = {}
+def calibrated(network: nn.Module, run: Callable[[], object]) -> Dense:
+    """Dense layers in integers, fitted to what they are given when `run` runs the network."""
+    seen: dict[nn.Module, Tensor] = {}
 
     def record(layer: nn.Module, inputs: tuple[Tensor, ...]) -> None:
-        seen.setdefault(layer, []).append(inputs[0].flatten(0, -2))
+        seen[layer] = inputs[0].flatten(0, -2)
 
-    hooks = [layer.register_forward_pre_hook(record) for layer in layers.values()]
-    calibrate()
+    layers = [part for part in network.modules() if isinstance(part, nn.Linear)]
+    hooks = [layer.register_forward_pre_hook(record) for layer in layers]
+    run()
     for hook in hooks:
         hook.remove()
-    with torch.inference_mode():
-        for name, layer in layers.items():
-            if layer in seen:
-                network.set_submodule(name, QuantisedLinear(layer, torch.cat(seen[layer])))
+    return lambda graph, value, layers: _dense(graph, value, layers, seen.pop(layers[0]))
+
+
+def _dense(
+    graph: Graph, value: str, layers: Sequence[nn.Linear], sample: Tensor
+) -> tuple[str, Tensor]:
+    weight, mean = torch.cat([layer.weight for layer in layers]), sample.mean(dim=0)
+    # What GELU gives is hardly ever below 0, and is left where it lies.
+    is_after_gelu = weight.shape[1] > weight.shape[0]
+    centre, zero = (0 * mean, _GELU_ZERO) if is_after_gelu else (mean, 128)
+    spread = (sample - centre).abs().amax(dim=0)
+    # The floor is for channels that happened to be quiet in the sample.
+    spread = spread.clamp(min=float(spread.median()) + 1e-6)
+    smoothing = (spread / weight.abs().amax(dim=0).clamp(min=1e-6)).sqrt()
+    weight = weight * smoothing
+    steps = weight.abs().amax(dim=1).clamp(min=1e-12) / _WEIGHT_LIMIT
+    whole = (weight / steps[:, None]).round().T
+    # The bias makes up for what rounding the weights does to the usual token.
+    bias = torch.cat([layer(mean) for layer in layers])
+    bias -= ((mean - centre) / smoothing) @ whole * steps
+
+    centred = value if is_after_gelu else graph.add("Sub", value, centre)
+    even = graph.add("Mul", centred, 1 / smoothing)
+    ends = (
+        graph.add("Mul", graph.add(end, even, _CHANNELS), torch.tensor(1 / room))
+        for end, room in (("ReduceMax", 255 - zero), ("ReduceMin", -zero))
+    )
+    step = graph.add("Max", *ends, torch.tensor(1e-12))
+    one, zeros = torch.tensor(1.0), torch.tensor(zero, dtype=torch.uint8)
+    scaled = graph.add("Mul", even, graph.add("Reciprocal", step))
+    rounded = graph.add("QuantizeLinear", scaled, one, zeros)
+    product = graph.add("MatMulIntegerToFloat", rounded, whole.to(torch.int8), one, steps, zeros)
+    return graph.add("Mul", product, step), bias

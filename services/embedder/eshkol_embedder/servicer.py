@@ -7,6 +7,7 @@ from collections.abc import Callable, Hashable, Sequence
 from typing import TypeVar
 
 import numpy as np
+import torch
 
 from eshkol.v1 import embedder_pb2 as pb
 from eshkol_common.errors import ModelError, check_limit
@@ -122,6 +123,8 @@ def _mean(vectors: list[Vector]) -> Vector:
 
 def build(settings: EmbedderSettings) -> Application:
     encoder = Encoder(settings.model, settings.device, settings.precision)
+    if encoder.uses_runtime:  # torch has little left to do, and its idle threads would spin
+        torch.set_num_threads(1)
     batch_tokens = settings.batch_tokens or (32_768 if encoder.device == "cuda" else 1024)
     batcher = Batcher(encoder.encode, batch_tokens, settings.max_queue_texts)
     embedder = Embedder(encoder, batcher, MemoryCache(settings.cache_mb << 20))
