@@ -40,9 +40,9 @@ def connect(
 
 @contextmanager
 def servers(
-    flags: Servers, opinions: Opinions, on_download: Progress | None = None
+    flags: Servers, opinions: Opinions, on_download: Progress | None = None, *, behind: bool = False
 ) -> Iterator[Callable[[ClassFile, Progress | None], Connection]]:
-    """Yields what connects a file to them."""
+    """Yields what connects a file to them. `behind` is `embed`'s."""
     if flags.embedder and (flags.model or flags.precision):
         raise InputError("a running embedder has its own model: drop --embedder, or --model")
     files = (flags.tls_ca, flags.tls_cert, flags.tls_key)
@@ -60,7 +60,7 @@ def servers(
             source.check_clear()
         if is_alone:
             return Connection(client, {}, opinions.has_reader)
-        return replace(embed(client, source, update), has_reader=opinions.has_reader)
+        return replace(embed(client, source, update, behind=behind), has_reader=opinions.has_reader)
 
     if is_alone := bool(flags.clusterer) and not (
         flags.embedder or flags.model or flags.precision or opinions.reader_url

@@ -59,7 +59,8 @@ def review(
     def started(
         model: str | None, on_download: Progress
     ) -> Callable[[ClassFile, Progress], Connection]:
-        return running.enter_context(start(replace(servers, model=model), opinions, on_download))
+        chosen = replace(servers, model=model)
+        return running.enter_context(start(chosen, opinions, on_download, behind=True))
 
     def connect(session: Session, on_download: Progress, on_embed: Progress) -> None:
         choice.failure = None

@@ -1,11 +1,14 @@
 """Reaches the servers, and embeds a file's answers."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+import threading
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, TypeVar
 
-from eshkol import Client, Question
+from eshkol import Client, EshkolError, Question
 from eshkol.results import Embeddings
 from eshkol_marking.files.records import ClassFile, Row
 
@@ -25,6 +28,15 @@ class Connection:
     vectors: Mapping[str, Embeddings]
     has_reader: bool = False
 
+    def unembedded(self, names: Iterable[str]) -> tuple[str, ...]:
+        found = self.vectors
+        return tuple(n for n in names if isinstance(found, Vectors) and not found.is_ready(n))
+
+    def embedding(self) -> int:
+        """How many questions are still being embedded behind her."""
+        is_busy = isinstance(self.vectors, Vectors) and self.vectors.is_busy
+        return len(self.unembedded(self.vectors)) if is_busy else 0
+
     def question(self, rows: Sequence[Row], **settings: Any) -> Question:
         return self.client.question(
             [row.answer for row in rows],
@@ -39,16 +51,61 @@ def sent_id(index: int) -> str:
     return f"#{index + 1}"
 
 
-def embed(client: Client, source: ClassFile, progress: Progress | None = None) -> Connection:
-    questions = source.questions()
-    texts = [row.answer for rows in questions.values() for row in rows]
-    found = client.embed(texts, progress=progress, whole=True)
-    vectors, start = {}, 0
-    for name, rows in questions.items():
-        end = start + len(rows)
-        truncated = [index - start for index in found.truncated if start <= index < end]
-        vectors[name] = Embeddings(found.vectors[start:end], found.model, truncated)
-        start = end
+class Vectors(Mapping[str, Embeddings]):
+    """By question. Each is embedded when it is first asked for, and tried again if that fails."""
+
+    def __init__(self, client: Client, source: ClassFile) -> None:
+        self._client, self._found = client, dict[str, Embeddings]()
+        self.texts = {name: [r.answer for r in rows] for name, rows in source.questions().items()}
+        self._locks = {name: threading.Lock() for name in self.texts}
+        self.is_busy = False
+        client.choose_model(text for texts in self.texts.values() for text in texts)
+
+    def __getitem__(self, name: str) -> Embeddings:
+        return self.fetch(name)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.texts)
+
+    def __len__(self) -> int:
+        return len(self.texts)
+
+    def is_ready(self, name: str) -> bool:
+        return name in self._found
+
+    def fetch(self, name: str, progress: Progress | None = None) -> Embeddings:
+        with self._locks[name]:
+            if name not in self._found:
+                texts = self.texts[name]
+                self._found[name] = self._client.embed(texts, progress=progress, whole=True)
+        return self._found[name]
+
+
+def embed(
+    client: Client, source: ClassFile, progress: Progress | None = None, *, behind: bool = False
+) -> Connection:
+    """With `behind`, it waits for one question only, and the rest are embedded as she marks."""
+    vectors = Vectors(client, source)
+    names = list(vectors)
+    first, later = (names[:1], names[1:]) if behind else (names, [])
+    sizes = [len(set(vectors.texts[name])) for name in first]
+
+    def told(before: int, done: int, _: int) -> None:
+        if progress:
+            progress(min(before + done, sum(sizes)), sum(sizes))
+
+    for place, name in enumerate(first):
+        vectors.fetch(name, partial(told, sum(sizes[:place])))
+
+    def rest() -> None:
+        with suppress(EshkolError):  # whoever needs the question will meet it again
+            for name in later:
+                vectors.fetch(name)
+        vectors.is_busy = False
+
+    if later:
+        vectors.is_busy = True
+        threading.Thread(target=rest, daemon=True).start()
     return Connection(client, vectors)
 
 

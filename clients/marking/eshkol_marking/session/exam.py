@@ -1,14 +1,14 @@
 """The whole exam: its settings, each student's total, and its one queue."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from math import isfinite
 from typing import Any, cast
 
-from eshkol import Exam
+from eshkol import Exam, Question
 from eshkol.results import ExamGrades, GradedAnswer, Grades
-from eshkol_marking.files.students import Student, students_of
+from eshkol_marking.files.students import Student
 from eshkol_marking.record.work import Work
 from eshkol_marking.session import queue, sending
 from eshkol_marking.session.connection import side_by_side
@@ -33,6 +33,9 @@ class Standing:
     exam: Exam
     results: ExamGrades  # its totals are by each student's key
     rewritten: set[str]  # the keys of those with an answer that needs her again
+    disputed: set[str]  # and of those with one that waits for the lead
+    unembedded: Sequence[str] = ()  # these count as unmarked, so it then only serves to start
+    hands: dict[object, Any] = field(default_factory=dict, compare=False)  # `ahead` keeps them
 
     @cached_property
     def gradings(self) -> dict[str, Grading | None]:
@@ -75,6 +78,8 @@ def configure(
             raise Refusal("no_lms_points", question=name)
     if not all(map(isfinite, boundaries or ())):
         raise Refusal("bad_boundaries")
+    if boundaries and min(boundaries) < (least := _least(session)):
+        raise Refusal("boundary_too_low", boundary=min(boundaries), least=least)
     sizes = [*(weights or {}).values(), *([] if within is _KEEP or within is None else [within])]
     if not all(isfinite(size) and size >= 0 for size in sizes):
         raise Refusal("negative_setting")
@@ -174,17 +179,21 @@ def out_of(session: Session, students: Iterable[Student]) -> float:
     return max(round(sum(found.get(name) or 0 for name in s.rows), 5) for s in students)
 
 
-def standing(session: Session) -> Standing:
+def standing(session: Session, unembedded: Sequence[str] = ()) -> Standing:
     session.record.check_rows()
     saved = session.record.read()
-    known = [now for now in session.standings if now.saved is saved]
-    session.standings[:] = known = known or [_standing(session, saved)]
+    known = [n for n in session.standings if n.saved is saved and n.unembedded == unembedded]
+    session.standings[:] = known = known or [_standing(session, saved, unembedded)]
     return cast(Standing, known[0])
 
 
-def _standing(session: Session, saved: Work) -> Standing:
-    students, questions = students_of(session.source), to_mark(session)
-    work, graded = saved.exam, side_by_side(lambda q: (q, grade(q, saved)), questions)
+def _standing(
+    session: Session, saved: Work, unembedded: Sequence[str], is_again: bool = False
+) -> Standing:
+    students, questions, work = session.students, to_mark(session), saved.exam
+    graded = side_by_side(
+        lambda q: (q, None if q.name in unembedded else grade(q, saved)), questions
+    )
     keys = {
         (name, row.id): student.key for student in students for name, row in student.rows.items()
     }
@@ -197,7 +206,7 @@ def _standing(session: Session, saved: Work) -> Standing:
     aims = has_aim(session)
     boundaries, sides_only = work.boundaries if aims else [], work.sides_only and aims
     exam = session.connection.client.exam(
-        [grading.sent if grading else sending.send(q, saved) for q, grading in graded],
+        [g.sent if g else _ungraded(q, saved, q.name in unembedded) for q, g in graded],
         [[keys[q.name, row.id] for row in q.rows] for q in questions],
         boundaries=boundaries,
         sides_only=sides_only,
@@ -209,11 +218,35 @@ def _standing(session: Session, saved: Work) -> Standing:
     rewritten = {
         keys[q.name, q.rows[index].id] for q in questions for index in q.rewritten(saved.of(q.name))
     }
+    disputed = {
+        keys[q.name, q.rows[index].id] for q in questions for index in q.disputed(saved.of(q.name))
+    }
     results = exam.grade(grades=_grades(graded))
+    if not is_again and any(question.severities != results.severities for question in questions):
+        for question in questions:
+            question.severities = results.severities
+        return _standing(session, saved, unembedded, True)
     names = [question.name for question in session.questions]
     return Standing(
-        saved, names, students, graded, boundaries, sides_only, exam, results, rewritten
+        saved,
+        names,
+        students,
+        graded,
+        boundaries,
+        sides_only,
+        exam,
+        results,
+        rewritten,
+        disputed,
+        unembedded,
     )
+
+
+def _ungraded(question: OpenQuestion, saved: Work, is_unembedded: bool) -> Question:
+    if is_unembedded:  # the exam asks only for its size and scale
+        scale = question.scale(saved.of(question.name))
+        return question.connection.client.question([""] * len(question.rows), scale=scale)
+    return sending.send(question, saved)
 
 
 def next_up(
@@ -226,10 +259,10 @@ def next_up(
 
     `skipped` has answers, by question and index, and `passed` whole questions.
     """
-    return _next_up(standing(session), count, skipped, passed)
+    return tasks_in(standing(session), count, skipped, passed)
 
 
-def _next_up(
+def tasks_in(
     now: Standing, count: int, skipped: Sequence[tuple[str, int]], passed: Collection[str]
 ) -> list[tuple[OpenQuestion, queue.Task]]:
     exclude = []
@@ -271,17 +304,17 @@ def to_number(session: Session, count: int) -> dict[str, list[int]]:
     return dict(zip(names, side_by_side(of, to_mark(session)), strict=True))
 
 
-def left(session: Session) -> int:
+def left(session: Session, now: Standing | None = None) -> int:
     """About how many tasks the queue has still to give."""
     waiting = sum(len(queue.waiting(q, len(q.rows))) for q in to_mark(session))
     unjudged = sum(map(queue.unjudged, to_mark(session)))
-    return max(standing(session).results.remaining_marks, unjudged) + waiting
+    return max((now or standing(session)).results.remaining_marks, unjudged) + waiting
 
 
 def left_in(now: Standing, question: OpenQuestion) -> int | None:
     """The same for one question; None where some are left, and there is no telling how many."""
     others = [other.name for other, _ in now.graded if other is not question]
-    if not _next_up(now, 1, (), others):
+    if not tasks_in(now, 1, (), others):
         return 0
     grading, waiting = grade(question), len(queue.waiting(question, len(question.rows)))
     if not others:
@@ -292,7 +325,8 @@ def left_in(now: Standing, question: OpenQuestion) -> int | None:
 
 
 def is_settled(now: Standing, student: Student) -> bool:
-    return now.results.totals[student.key].settled and student.key not in now.rewritten
+    is_held = student.key in now.rewritten or student.key in now.disputed
+    return now.results.totals[student.key].settled and not is_held
 
 
 def risk(now: Standing) -> Notice:
@@ -308,6 +342,13 @@ def risk(now: Standing) -> Notice:
     if now.sides_only:
         parts.append(Notice("risk_rough"))
     return Notice("risk", parts=parts)
+
+
+def _least(session: Session) -> float:
+    """A scale may go below 0."""
+    weights = session.work().weights
+    lows = (weights.get(q.name, 1) * min(q.work().levels() or [0]) for q in session.questions)
+    return float(sum(min(low, 0) for low in lows))
 
 
 def _top(session: Session) -> float | None:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from eshkol_marking.files import gradebook
 from eshkol_marking.files.records import MARKS_FILE_COLUMN, ClassFile, Outcome
-from eshkol_marking.files.students import Student, Total, joined_feedback, students_of
+from eshkol_marking.files.students import Total, joined_feedback, students_of
 from eshkol_marking.files.writer import write_outcomes
 from eshkol_marking.session import exam, feedback, releases
 from eshkol_marking.session.connection import sent_id
@@ -15,13 +15,12 @@ from eshkol_marking.session.question import OpenQuestion
 from eshkol_marking.session.session import Session, way
 from eshkol_marking.wording import Refusal
 
-_PRINTED = {"report": "report.html", "feedback": "feedback.html", "feedback_files": "feedback.zip"}
-
 
 def default_path(source: ClassFile, kind: str) -> Path:
-    """Beside the input. `kind` is a suffix, an LMS, "changes.LMS", or one of the printed kinds."""
+    """Beside the input. `kind` is a suffix, an LMS, "changes.LMS", "report" or "feedback"."""
     ending = f"graded.{kind}" + ".csv" * (kind.rpartition(".")[2] in gradebook.LMSES)
-    return source.path.with_name(f"{source.path.stem}.{_PRINTED.get(kind, ending)}")
+    ending = f"{kind}.html" if kind in ("report", "feedback") else ending
+    return source.path.with_name(f"{source.path.stem}.{ending}")
 
 
 def write_output(
@@ -30,11 +29,8 @@ def write_output(
     to_mark: Mapping[str, Sequence[int]] = {},
     *,
     overwrite: bool = False,
-) -> list[gradebook.LeftOut]:
-    """Returns those who have no rows in it.
-
-    `to_mark` has, by question, the answers to number in the `mark_next` column.
-    """
+) -> None:
+    """`to_mark` has, by question, the answers to number in the `mark_next` column."""
     now = exam.standing(session)
     rows = []
     for question in session.questions:
@@ -42,15 +38,13 @@ def write_output(
         if exam.is_lms_counted(session, question):
             found = [replace(o, score=o.row.lms_points or 0, source="lms") for o in found]
         else:
-            _add_scores(question, found, grade(question, now.saved), to_mark.get(question.name, ()))
+            found = _scored(
+                question, found, grade(question, now.saved), to_mark.get(question.name, ())
+            )
         rows.append(found)
     outcomes = in_file_order(session.source, rows)
-    left_out, sums = gradebook.unfinished(session.source), []
-    if path.suffix.lower() == ".xlsx":
-        sums = [*totals(now), *(Total(out.student, None, held=out.reason) for out in left_out)]
-    write_outcomes(path, outcomes, session.source, totals=sums, overwrite=overwrite)
+    write_outcomes(path, outcomes, session.source, totals=totals(now), overwrite=overwrite)
     note_written(session, path)
-    return left_out
 
 
 def note_written(session: Session, path: Path) -> None:
@@ -78,12 +72,12 @@ def totals(now: exam.Standing, include_unreviewed: bool = False) -> list[Total]:
     return found
 
 
-def maximum(session: Session, students: Sequence[Student] = ()) -> float:
+def maximum(session: Session) -> float:
     """For what goes to students, so it refuses a scale that was only guessed."""
     for name, most in exam.maxima(session).items():
         if most is None:
             raise Refusal("scale_needed", question=name)
-    return exam.out_of(session, students or students_of(session.source))
+    return exam.out_of(session, students_of(session.source))
 
 
 def unscored(session: Session, question: OpenQuestion, output: Path) -> list[Outcome]:
@@ -109,9 +103,9 @@ def in_file_order(source: ClassFile, by_question: Iterable[Sequence[Outcome]]) -
     return [found[row.question, row.id] for row in source.rows]
 
 
-def _add_scores(
+def _scored(
     question: OpenQuestion, rows: list[Outcome], grading: Grading | None, to_mark: Sequence[int]
-) -> None:
+) -> list[Outcome]:
     """With no grades yet, the rows have no score, and only those in `to_mark` are flagged."""
     turns = {index: str(turn) for turn, index in enumerate(to_mark, 1)}
     ids = {sent_id(index): row.id for index, row in enumerate(question.rows)}
@@ -120,21 +114,31 @@ def _add_scores(
     for group in question.work().groups.values():
         for index in question.present(group.members) if group.name else ():
             names.setdefault(index, []).append(group.name)
+    found = []
     for index, outcome in enumerate(rows):
         details = {"mark_next": turns.get(index, "")}
-        if answer := grading.grades.answers[index] if grading else None:
+        if grading is None:
+            outcome = replace(outcome, needs_review=index in turns)
+        else:
+            answer = grading.grades.answers[index]
             details["review_reason"] = ", ".join(answer.review_reasons)
-            details["rests_on"] = ", ".join([ids.get(sent, sent) for sent in answer.basis])
+            details["rests_on"] = ", ".join(ids.get(sent, sent) for sent in answer.basis)
             if answer.marker:
                 details["marker"] = answer.marker
             if answer.rubric is not None:
                 details["rubric_met"] = "; ".join(answer.rubric)
             if index in profiles:
                 details["profile"] = str(profiles[index])
-            outcome.score, outcome.source = answer.score, answer.source
-            outcome.confidence, outcome.group = answer.confidence, answer.group
-            outcome.feedback = answer.feedback
+            outcome = replace(
+                outcome,
+                score=answer.score,
+                source=answer.source,
+                confidence=answer.confidence,
+                needs_review=answer.needs_review,
+                group=answer.group,
+                feedback=answer.feedback,
+            )
         if index in names:
             details["group_name"] = "; ".join(names[index])
-        outcome.needs_review = answer.needs_review if answer else index in turns
-        outcome.details = {**details, **outcome.details}
+        found.append(replace(outcome, details={**details, **outcome.details}))
+    return found

@@ -15,6 +15,7 @@ from eshkol_marking.wording import Notice
 
 # What a grading does not depend on.
 _ASIDE = {"spot_check", "upheld", "asked", "cells", "roster", "told", "read_again"}
+_ASIDE |= {"sent", "referred", "sent_back"}
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,12 @@ def grade(question: OpenQuestion, saved: Work | None = None) -> Grading | None:
     with question.grading_lock:
         saved = saved or question.record.read()
         work, last = saved.of(question.name), latest(question)
-        if last and _inputs(last.saved, question.name) == _inputs(saved, question.name):
+        is_level = last and last.sent.severities == question.severities
+        if (
+            last
+            and is_level
+            and _inputs(last.saved, question.name) == _inputs(saved, question.name)
+        ):
             return last
         if not can_grade(question, work):
             return None

@@ -1,8 +1,10 @@
 """Opens a file of answers, with the work that was saved on it."""
 
 import os
+import threading
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +13,7 @@ from eshkol_common.scale import spell
 from eshkol_marking.files.atomic import sweep
 from eshkol_marking.files.cells import digest
 from eshkol_marking.files.records import ClassFile
-from eshkol_marking.files.students import students_of
+from eshkol_marking.files.students import Student, students_of
 from eshkol_marking.record.file_store import FileStore
 from eshkol_marking.record.record import Record
 from eshkol_marking.record.scopes import ExamWork
@@ -34,6 +36,8 @@ class Session(Acting[ExamWork]):
         self.source, self.setup = without_forgotten(source, self.work()), setup
         self.questions: list[OpenQuestion] = []
         self.standings: list[Any] = []  # the latest, which `exam` keeps
+        self.shown: dict[str, Any] = {}  # what the page was last told of each question
+        self.refitting = threading.RLock()
         # Those that are about no one question.
         self.notices = list(_file_notices(self, store)) if isinstance(store, FileStore) else []
         found = self.source.questions()
@@ -52,6 +56,10 @@ class Session(Acting[ExamWork]):
             self.questions.append(question)
         if isinstance(store, FileStore) and store.old_copy:
             self.notices.append(Notice("old_copy", path=str(store.old_copy)))
+
+    @cached_property
+    def students(self) -> list[Student]:
+        return students_of(self.source)
 
     @property
     def has_reader(self) -> bool:

@@ -33,7 +33,7 @@ export function answerText(question, index, name = "span.answer", spans = [], at
 /** An answer to be marked. Unless it `isBlind`, the words that the reader quoted stand out. */
 export function reading(question, index, isBlind, attributes = {}) {
   const isLong = plain(question.answers[index].text).length > LONG;
-  const spans = (!isBlind && question.grades?.answers[index].opinion?.spans) || [];
+  const spans = (!isBlind && question.graded(index)?.opinion?.spans) || [];
   return answerText(question, index, `p.answer.reading${isLong ? ".long" : ""}`, spans, attributes);
 }
 
@@ -63,7 +63,7 @@ export function sample(question, index, place) {
 }
 
 export function basis(question, index, place) {
-  const lines = question.grades.answers[index].basis.map((other) => {
+  const lines = question.graded(index).basis.map((other) => {
     if (other >= 0) return sample(question, other, place);
     const example = question.examples[-other - 1];
     const found = { score: example.score ?? question.scale.at(-1) };
@@ -98,7 +98,7 @@ export function verdict(question, index, reasons) {
 
 /** A model's opinion is only evidence, so it never looks like a score. */
 export function opinion(question, index) {
-  const found = question.scoreOf(index) && question.grades?.answers[index].opinion;
+  const found = question.scoreOf(index) && question.graded(index)?.opinion;
   if (!found) return null;
   const item = ({ name, isMet, quotes }) =>
     h("li", {}, isMet ? "✓ " : "✗ ", inline(question.label(name)), quotes.map(quote));

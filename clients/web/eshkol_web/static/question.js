@@ -7,6 +7,7 @@ const SHADES = 5;
 
 export class Question {
   #loading;
+  dealt = new Map(); // the grades that came with its latest card
 
   constructor(key) {
     this.key = key;
@@ -14,6 +15,7 @@ export class Question {
   }
 
   accept({ marks, comments, ...saved }) {
+    if (!saved.stamp) return this; // it has not changed
     Object.assign(this, saved);
     this.marks = new Map(marks.map((mark) => [mark.index, mark]));
     this.comments = new Map(comments);
@@ -38,6 +40,9 @@ export class Question {
     return this.grading.value;
   }
 
+  /** One answer's grades: the card's own, until the whole question's have caught up. */
+  graded = (index) =>
+    (!this.grading.isFresh && this.dealt.get(index)) || this.grades?.answers[index];
   link = (view, query = {}) => `#${view}?${new URLSearchParams({ question: this.key, ...query })}`;
   isBlank = (index) => this.answers[index].twin < 0;
   /** The answers that are equal to this one, itself included. */
@@ -52,7 +57,7 @@ export class Question {
 
   /** The score and its source. Grades lag behind the marks, and a spot check is kept blind. */
   scoreOf(index) {
-    const [mark, graded] = [this.marks.get(index), this.grades?.answers[index]];
+    const [mark, graded] = [this.marks.get(index), this.graded(index)];
     if (mark && !mark.unknown.length) return { ...mark, source: "teacher" };
     const isHidden = this.spotChecks.some((drawn) => this.equals(drawn) === this.equals(index));
     return graded && graded.source !== "teacher" && !isHidden ? graded : null;

@@ -45,7 +45,7 @@ export class Remote {
   }
 
   #wanted() {
-    return JSON.stringify([state.revision, language(), this.message()]);
+    return JSON.stringify([state.revision, state.embedding, language(), this.message()]);
   }
 
   async #load() {

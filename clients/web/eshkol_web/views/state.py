@@ -1,11 +1,13 @@
 """The saved work. It calls no server, so it comes at once, and comes while grading is down."""
 
-from collections.abc import Mapping
+from collections.abc import Collection
+from secrets import token_hex
 
 from eshkol_marking.files.gradebook import offered
 from eshkol_marking.record.scopes import TARGET
 from eshkol_marking.reports.direction import shown
-from eshkol_marking.session import exam, history, reading, spot
+from eshkol_marking.reports.overview import shade
+from eshkol_marking.session import exam, history, reading, scales, spot
 from eshkol_marking.session.downloads import EXAMPLES
 from eshkol_marking.session.own_reader import explained
 from eshkol_marking.session.question import OpenQuestion
@@ -14,19 +16,21 @@ from eshkol_marking.wording import Notice
 from eshkol_web.call import Call, Data, opaque
 
 
-def state(call: Call) -> Data:
+def state(call: Call, known: Collection[str] = ()) -> Data:
+    """A question whose `stamp` the tab has named as `known` is not sent again."""
     classes, is_opening, session = call.classes, call.classes.is_opening, call.classes.session
     found: Data = {"download": classes.download, "folder": str(classes.folder)}
     found |= {"isOpening": is_opening, "progress": classes.progress}
     if session is None:
         return found | {"file": None, "examples": list(EXAMPLES)}
-    revisions = session.record.read().revisions
+    questions = [_kept(session, question) for question in session.questions]
     work, (undo, redo) = session.work(), history.latest(session)
     return found | {
         "file": session.source.path.name,
         "revision": session.revision(),
         "exam": work.model_dump(include={"boundaries", "within", "read_failing", "sides_only"}),
-        "questions": [_question(session, question, revisions) for question in session.questions],
+        "questions": [{"key": q["key"]} if q["stamp"] in known else q for q in questions],
+        "embedding": session.connection.embedding(),
         "undo": _step(call, undo),
         "redo": _step(call, redo),
         "isUnsure": session.source.is_unsure,
@@ -44,12 +48,20 @@ def state(call: Call) -> Data:
     }
 
 
-def _question(
-    session: Session, question: OpenQuestion, revisions: Mapping[str | None, int]
-) -> Data:
+def _kept(session: Session, question: OpenQuestion) -> Data:
+    """A mark changes one question, and the others may hold thousands."""
+    own, whole, found = session.shown.get(question.name, (None, None, {}))
+    if own is not question.work() or whole is not session.work():
+        own, whole = question.work(), session.work()
+        found = _question(session, question) | {"stamp": token_hex(8)}
+        session.shown[question.name] = own, whole, found
+    return dict(found)
+
+
+def _question(session: Session, question: OpenQuestion) -> Data:
     work, weight = question.work(), session.work().weights.get(question.name, 1)
     count = "out" if not weight else "lms" if exam.is_lms_counted(session, question) else "marks"
-    marks = question.marks(work)
+    marks, scale = question.marks(work), question.scale(work)
     shown_of_mark = {"score", "rubric", "unknown", "marker"}
     return {
         "key": opaque(question.name),
@@ -60,9 +72,11 @@ def _question(
         "opinionCount": reading.stored(question),
         "size": len(question.rows),
         "covered": len(question.covered(work)),
-        "revision": revisions.get(question.name, 0),
+        "revision": session.record.read().revisions.get(question.name, 0),
         "isSet": bool(work.levels()),
-        "scale": question.scale(work),
+        "scale": scale,
+        "shades": [shade(score, scale) for score in scale],
+        "typedScale": scales.as_typed(scale),
         "rubric": [
             {"name": name, "label": shown(name), "points": points}
             for name, points in (work.rubric or {}).items()

@@ -11,11 +11,11 @@ import { isSaving, questionOf, Remote, state } from "../state.js";
 import { t } from "../words.js";
 import { finished, progress } from "./progress.js";
 
-// After a round, a fresher one is worth this long a wait.
-const PATIENCE_MS = 800;
+const ROUND = 5;
 const skipped = [];
 const isPlain = ({ why }) => why === "suggested" || why === "flagged";
 const isSpotCheck = ({ why }) => why === "spot_check";
+const needsFresh = ({ why }) => why === "conflict" || why === "changed_member";
 const isTogether = () => localStorage.getItem("together") === "true";
 
 export function markView(scope) {
@@ -39,6 +39,7 @@ export function markView(scope) {
     const question = questionOf(one.question);
     if (!question.isSet || skipped.some((other) => isSame(one, other))) return false;
     if (queue.isFresh && queue.value?.tasks.some((other) => isSame(one, other))) return true;
+    if (one.why === "unjudged") return question.marks.get(one.index)?.unknown.length > 0;
     const equals = question.answers ? question.equals(one.index) : [one.index];
     return (isPlain(one) || isSpotCheck(one)) && !equals.some((index) => question.marks.has(index));
   }
@@ -48,15 +49,17 @@ export function markView(scope) {
     isAdvancing = true;
     task = control = undefined;
     element.setAttribute("aria-busy", true);
-    const pause = new Promise((resume) => setTimeout(resume, PATIENCE_MS));
-    const isBlind = round.filter(isOpen)[0]?.blind;
-    if (!isBlind || !queue.value?.left) await Promise.race([queue.fresh(), pause]);
-    if (queue.isFresh && !queue.value?.tasks.length) round = round.filter((one) => one.exceptions);
-    // A round is seen through, so that the exam's queue stays a while with each question.
-    round = round.filter(isOpen);
-    if (!round.length) await queue.fresh();
+    // The last reply has cards to spare, so she waits for a refit only when they run out.
+    const last = queue.get()?.tasks ?? [];
+    if (!last.some(isOpen) || last.some(needsFresh)) await queue.fresh();
     if (turn !== showing) return; // an undo has brought a card back meanwhile
-    if (!round.length) round = queue.value?.tasks.filter(isOpen) ?? [];
+    const ready = queue.value?.tasks.filter(isOpen) ?? [];
+    // A round is seen through, so that the exam's queue stays a while with each question.
+    round = round
+      .filter((one) => isOpen(one) && (ready.length || one.exceptions))
+      .map((one) => (one.exceptions ? one : (ready.find((other) => isSame(one, other)) ?? one)));
+    if (!round.length)
+      round = ready.filter((one) => one.question === ready[0].question).slice(0, ROUND);
     if (round.length && !queue.error) await show(round[0]);
     rested();
   }
@@ -75,7 +78,7 @@ export function markView(scope) {
     let alike;
     try {
       await question.load();
-      if (!next.blind) await question.grading.fresh();
+      question.dealt = new Map(next.graded);
       if (isPlain(next) && isTogether() && !question.marks.has(next.index))
         alike = await question.ask("alike", { index: next.index, among: next.exceptions });
     } catch (error) {
@@ -121,7 +124,7 @@ export function markView(scope) {
         h("div", {}, button(keyed(t("skip"), "S"), skip, "button", { id: "skip" })),
     ]);
     const guide = plain(question.guide) && [h("h3", {}, t("guide")), text(question.guide)];
-    const rests = task.why === "flagged" && question.grades && basis(question, task.index, "basis");
+    const rests = task.why === "flagged" && question.graded(task.index) && basis(question, task.index, "basis");
     redraw(
       evidence,
       [guide, rests].map((part) => part && h("div.panel.stack", {}, part)),
@@ -151,6 +154,7 @@ export function markView(scope) {
 
   function update() {
     const found = queue.get();
+    for (const one of found?.tasks ?? []) questionOf(one.question)?.load().catch(() => {}); // show() tells of it
     const question = task ? questionOf(task.question) : scope;
     follow(figures, [found, question?.key, question?.revision, !task], () =>
       found && task ? progress(found, question, scope, rest) : null,

@@ -1,0 +1,86 @@
+"""The queue's next cards, with some to spare, so that nobody waits while the fit catches up.
+
+The page shows the cards of its last reply while its next request waits here.
+"""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from eshkol_marking.session import exam, queue, spot
+from eshkol_marking.session.question import OpenQuestion
+from eshkol_marking.session.session import Session
+from eshkol_marking.wording import Notice
+
+ROUND = 5
+
+
+@dataclass(frozen=True)
+class Hand:
+    now: exam.Standing
+    tasks: list[tuple[OpenQuestion, queue.Task]]  # in rounds, each of one question; none if done
+    left: int  # in the exam
+    left_in: int | None  # in the one question that was not passed, if there is one
+    spot_checks: dict[str, Notice | None]
+    spot_offers: dict[str, list[int]]
+
+
+def ready(
+    session: Session,
+    count: int = 2 * ROUND,
+    skipped: Sequence[tuple[str, int]] = (),
+    passed: Collection[str] = (),
+) -> Hand:
+    """Of work that is no older than this call. Callers who wait together share one refit."""
+    arrived = session.record.read().revision
+    while True:
+        with session.refitting:
+            now = _standing(session, arrived)
+            wish = count, tuple(skipped), frozenset(passed)
+            if wish not in now.hands:
+                with session.record.snapshot(now.saved):
+                    now.hands[wish] = _hand(session, now, *wish)
+        hand: Hand = now.hands[wish]
+        if hand.tasks or not now.unembedded:
+            return hand
+        session.connection.vectors.get(min(now.unembedded, key=lambda name: name in passed))
+
+
+def _standing(session: Session, revision: int) -> exam.Standing:
+    session.record.check_rows()
+    unembedded = session.connection.unembedded(q.name for q in exam.to_mark(session))
+    for now in session.standings:
+        if now.saved.revision >= revision and now.unembedded == unembedded:
+            return now
+    with session.record.snapshot():
+        return exam.standing(session, unembedded)
+
+
+def _hand(
+    session: Session,
+    now: exam.Standing,
+    count: int,
+    skipped: Sequence[tuple[str, int]],
+    passed: frozenset[str],
+) -> Hand:
+    passed = passed.union(now.unembedded)
+    tasks: list[tuple[OpenQuestion, queue.Task]] = []
+    # Further rounds come from other questions where they can, whose marks teach other things.
+    while len(tasks) < count:
+        dealt = [(question.name, task.index) for question, task in tasks]
+        size = min(count - len(tasks), 2 * ROUND)
+        others = passed.union(name for name, _ in dealt)
+        more = exam.tasks_in(now, size, [*skipped, *dealt], others)
+        if not more and count > 2 * ROUND and others != passed:
+            more = exam.tasks_in(now, count - len(tasks), [*skipped, *dealt], passed)
+        if not more:
+            break
+        tasks += more
+    wanted = [question for question, _ in now.graded if question.name not in passed]
+    return Hand(
+        now,
+        tasks,
+        exam.left(session, now),
+        exam.left_in(now, wanted[0]) if len(wanted) == 1 else None,
+        {question.name: grading and spot.verdict(question) for question, grading in now.graded},
+        {question.name: spot.offers(question) for question, grading in now.graded if grading},
+    )
