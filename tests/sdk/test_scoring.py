@@ -137,3 +137,40 @@ def test_a_partly_marked_text_keeps_the_items_that_were_judged(client):
     [answer] = question.score(texts[:1], least_confidence=0)
     assert "tilt" not in answer.rubric
     assert "unjudged" in answer.review_reasons
+
+
+def test_examples_alone_score_new_answers(client):
+    question = client.question([""], scale=[0, 1, 2])
+    with pytest.raises(NotReadyError, match="nothing to learn from"):
+        question.score(LATER)
+    model_answer = question.add_example(TEXTS[TRUTH.index(2)])
+    assert all(a.needs_review and a.basis == [model_answer] for a in question.score(LATER[:3]))
+    for index in filter(lambda index: TEXTS[index].strip(), CLASS):
+        question.add_example(TEXTS[index], TRUTH[index])
+    *scores, copy = question.score([*LATER, TEXTS[TRUTH.index(1)]])
+    assert sum(a.score == TRUTH[i] for a, i in zip(scores, NEW, strict=True)) > 0.7 * len(NEW)
+    assert not all(answer.needs_review for answer in scores)
+    assert (copy.score, copy.source) == (1, "duplicate")
+
+
+def test_the_kept_group_that_a_new_answer_fits_is_proposed_and_gives_no_feedback(question):
+    near = ["We are closer to the sun in summer.", "In summer the Earth is closer to the sun."]
+    moon = ["The moon blocks the sunlight in winter.", "The moon covers the sun in winter."]
+    refused = "In summer we get closer to the sun."
+    *members, outside = question.add([*near, *moon, refused])
+    for index in (*members, outside):
+        question.mark(index, 0)
+    question.keep_group(members[:2], key="near", feedback="And Chile?", refused=[outside])
+    question.keep_group(members[2:], key="moon", feedback="Every winter?")
+    asked = {
+        "In summer the Earth is much closer to the sun.": "near",
+        "In winter the moon blocks the sun.": "moon",
+        "In summer the Earth is not closer to the sun.": None,
+        "The tilt of the axis changes how direct the sunlight is.": None,
+        refused: None,
+        "": None,
+    }
+    scores = question.score(asked)
+    assert [answer.proposed_group for answer in scores] == list(asked.values())
+    assert not any(answer.feedback for answer in scores)
+    assert question.score(moon[:1])[0].proposed_group == "moon"

@@ -10,6 +10,7 @@ from eshkol_clusterer.arrays import Bools, Floats, Ints
 from eshkol_clusterer.domain.opinions import Opinion
 from eshkol_clusterer.domain.question import Question
 from eshkol_clusterer.features.description import CENTRALITY
+from eshkol_clusterer.features.layout import coordinates
 from eshkol_clusterer.grading import grader
 from eshkol_clusterer.grading.guards import Reason
 from eshkol_clusterer.grading.review import Reviewer
@@ -30,13 +31,16 @@ class Scored:
     reasons: dict[int, list[Reason]]
     basis: list[list[int]]  # places in the model's evidence
     is_far: Bools  # beyond the class's edge
+    points: Floats  # (n, d) as the class's groups are formed in
 
 
 class Outsiders:
     """Fits once. Nothing changes afterwards, so calls may share it."""
 
     def __init__(self, question: Question) -> None:
-        self._grader = grader.score(question, None, question.marking.labels).grader
+        own = grader.score(question, None, question.marking.labels)
+        self._grader, self.scores = own.grader, own.values  # of the class's items
+        self.points = coordinates(own.prediction.content, own.prediction.means)
         self.model = self._grader.model
         self._calibration = grader.calibrate(self.model)
         self._reviewer = Reviewer(self._grader, question.prompt)
@@ -60,6 +64,7 @@ class Outsiders:
             self._reviewer.check(places, texts, opinions, prediction, levels, confidence),
             self.model.basis(prediction.alike, levels),
             prediction.traits[CENTRALITY] < self._edge,
+            coordinates(prediction.content, prediction.means),
         )
 
 

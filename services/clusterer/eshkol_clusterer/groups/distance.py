@@ -28,8 +28,11 @@ class Distance:
 
     def places(self, items: Ints) -> Floats:
         """(items, d), between which the distance is the squared Euclidean one."""
-        points = self._points[items] - self._centres[0]
-        vectors = self._vectors[items] - self._centres[1]
+        return self.places_of(self._points[items], self._vectors[items])
+
+    def places_of(self, points: Floats, vectors: Floats) -> Floats:
+        """The same, for answers from anywhere."""
+        points, vectors = points - self._centres[0], vectors - self._centres[1]
         parts = points / self._spread, _unit(points), _unit(vectors)
         return np.hstack([(share / 2) ** 0.5 * p for share, p in zip(_BLEND, parts, strict=True)])
 

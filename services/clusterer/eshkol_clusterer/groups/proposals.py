@@ -6,8 +6,8 @@ import numpy as np
 
 from eshkol_clusterer.arrays import Bools, Floats, Ints
 from eshkol_clusterer.domain.cohort import Cohort
-from eshkol_clusterer.groups.distance import Distance
-from eshkol_clusterer.groups.negation import claims_of
+from eshkol_clusterer.groups.distance import Distance, squared
+from eshkol_clusterer.groups.negation import claims_of, read_claims
 
 MAX_PROPOSED = 50
 _SHORTLIST = 1000
@@ -16,6 +16,7 @@ _PROPOSED_REACH = 0.75
 _ALIKE_REACH = 1.1
 # How much it counts against a candidate that it is nearer to a refused answer than to the members.
 _REFUSAL = 3
+_OPPOSED = 30  # members that a new answer is read against, for negations
 
 
 def proposed(
@@ -35,13 +36,32 @@ def proposed(
     if not len(candidates):
         return own
     distance = Distance(cohort, points)
-    to_members = np.sort(distance.between(candidates, kept[:_SHORTLIST]), axis=1)
-    far = to_members[:, :_NEAREST].mean(axis=1)
-    if len(others := np.setdiff1d(others, kept)[:_SHORTLIST]):
-        to_refused = distance.between(candidates, others).min(axis=1)
-        far += _REFUSAL * np.maximum(to_members[:, 0] - to_refused, 0)
+    far = _far(distance, distance.places(candidates), kept, others)
     order = np.argsort(far, kind="stable")
     return np.append(own, candidates[order[far[order] <= _PROPOSED_REACH]][:MAX_PROPOSED])
+
+
+def fits(distance: Distance, places: Floats, members: Ints, refused: Ints) -> Floats:
+    """How far each answer from outside the class is from a kept group; infinite if too far."""
+    far = _far(distance, places, members, refused)
+    return np.where(far <= _PROPOSED_REACH, far, np.inf)
+
+
+def opposes(cohort: Cohort, text: str, members: Ints) -> bool:
+    """Read with the members alone, so that other new answers have no say."""
+    claims = read_claims([text, *(cohort.texts[item] for item in members[:_OPPOSED])])
+    return bool(
+        claims.opposes_any(np.zeros(1, np.int64), 1 + np.arange(len(members[:_OPPOSED])))[0]
+    )
+
+
+def _far(distance: Distance, places: Floats, members: Ints, refused: Ints) -> Floats:
+    to_members = np.sort(squared(places, distance.places(members[:_SHORTLIST])), axis=1)
+    far: Floats = to_members[:, :_NEAREST].mean(axis=1)
+    if len(others := np.setdiff1d(refused, members)[:_SHORTLIST]):
+        to_refused = squared(places, distance.places(others)).min(axis=1)
+        far += _REFUSAL * np.maximum(to_members[:, 0] - to_refused, 0)
+    return far
 
 
 def alike(cohort: Cohort, points: Floats, item: int, allowed: Bools, count: int) -> Ints:

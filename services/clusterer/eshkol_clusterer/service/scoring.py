@@ -6,8 +6,8 @@ from itertools import compress
 
 import numpy as np
 
-from eshkol_clusterer.domain.cohort import BLANK
-from eshkol_clusterer.domain.marks import Example, Label, Mark
+from eshkol_clusterer.domain.cohort import BLANK, collapse
+from eshkol_clusterer.domain.marks import Example, Label, Mark, gather
 from eshkol_clusterer.domain.newcomers import Newcomers
 from eshkol_clusterer.domain.notices import Kind, Notice
 from eshkol_clusterer.domain.opinions import Opinion
@@ -19,6 +19,7 @@ from eshkol_clusterer.grading.outsiders import Outsiders, has_drifted
 from eshkol_clusterer.scoresheet import blank_score, completed
 from eshkol_clusterer.service.answers import rubric_mark
 from eshkol_clusterer.service.feedback import give_feedback
+from eshkol_clusterer.service.fitting_groups import KeptGroups
 from eshkol_clusterer.service.results import GradedAnswer, RubricMark, Source
 from eshkol_common.errors import InputError, NotReadyError
 from eshkol_serving.cancellation import checkpoint
@@ -26,18 +27,37 @@ from eshkol_serving.cancellation import checkpoint
 Case = tuple[int, Opinion | None]  # a new item, with one answer's opinion of it
 
 
+def _of_examples(question: Question) -> Question:
+    """With no class, the examples stand for one: they show how students write."""
+    examples = question.examples
+    if not examples:
+        message = "the question has nothing to learn from: give it marked answers, or examples"
+        raise NotReadyError(message, "no_answers")
+    cohort = collapse([e.text or None for e in examples], np.array([e.vector for e in examples]))
+    return Question(
+        [example.id for example in examples],
+        cohort,
+        np.zeros(len(examples), dtype=np.bool_),
+        question.scheme,
+        gather([], cohort.item_of),
+        examples,
+        [],
+        question.prompt,
+        question.seed,
+        replace(question.decisions, alone={}, comments={}, kept=()),
+        {row: example.opinion for row, example in enumerate(examples) if example.opinion},
+    )
+
+
 class Scoring:
     """Fits once, and can then serve any number of calls at a time."""
 
     def __init__(self, question: Question) -> None:
-        self.question, self._scheme = question, question.need_scheme()
+        self._scheme = question.need_scheme()
+        self.question = question = question if len(question.cohort) else _of_examples(question)
         cohort = question.cohort
-        if not len(cohort):
-            message = (
-                "the question has no answer to learn from: give the marked ones as its answers"
-            )
-            raise NotReadyError(message, "no_answers")
         self._outsiders = Outsiders(question)
+        self._groups = KeptGroups(question, self._outsiders.points, self._outsiders.scores)
         model = self._outsiders.model
         self._evidence = [
             question.ids[question.marking.deciding[e.item].row] if isinstance(e, Label) else e.id
@@ -59,7 +79,7 @@ class Scoring:
             for notice in remarks.on_marks(question, model, predicts=True)
             if notice.kind is Kind.FEW_MARKS
         ]
-        self.nbytes = model.space.nbytes + 1000 * len(question.ids) + 80 * len(model.evidence) ** 2
+        self.nbytes = model.space.nbytes + 1300 * len(question.ids) + 80 * len(model.evidence) ** 2
 
     def score(
         self, new: Newcomers, least_confidence: float | None
@@ -86,10 +106,13 @@ class Scoring:
         for row, case in enumerate(cases):
             found = predicted.get(case) or self._known(new, case[0])
             assert found
+            if case not in predicted and case[0] != BLANK:
+                group = self._groups.for_copy(cohort, case[0], found.score)
+                found = predicted[case] = replace(found, proposed_group_id=group)
             answers.append(self._finish(replace(found, id=new.ids[row]), new, row))
         safe = ((row, answer) for row, answer in enumerate(answers) if not answer.needs_review)
         give_feedback(self.question, ((a, self._parts(a, new, row)) for row, a in safe))
-        notices = list(self._notices) if predicted else []
+        notices = list(self._notices) if open_cases else []
         if has_drifted(len(far), len(cohort)):
             message = (
                 f"{len(far)} of {len(cohort)} different answers are unlike the marked class's. "
@@ -151,9 +174,14 @@ class Scoring:
             items, opinions = [item for item, _ in some], [opinion for _, opinion in some]
             texts = [new.cohort.texts[item] for item in items]
             scored = self._outsiders.score(texts, new.cohort.vectors[items], opinions)
+            groups = self._groups.propose(
+                new.cohort, items, scored.points, scheme.scale[scored.levels]
+            )
             for place, case in enumerate(some):
                 score = scheme.scale[scored.levels[place]]
-                answer = GradedAnswer("", score, Source.PREDICTED, -1)
+                answer = GradedAnswer(
+                    "", score, Source.PREDICTED, -1, proposed_group_id=groups[place]
+                )
                 # Rounded, since the last digits of a product depend on its other rows.
                 answer.confidence = round(float(scored.confidence[place]), 3)
                 answer.basis_ids = [self._evidence[mark] for mark in scored.basis[place]]
