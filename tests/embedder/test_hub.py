@@ -6,6 +6,7 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
+from filelock import FileLock
 from huggingface_hub import constants
 
 from eshkol.cache import download_model
@@ -101,3 +102,13 @@ def test_the_hub_is_asked_only_for_a_model_that_may_be_incomplete(
         with pytest.raises(ConnectionError):
             fetching.snapshot(NAME)
     assert bool(asked) == asks
+
+
+def test_a_killed_downloads_file_is_removed_and_a_running_ones_is_not(hub, tmp_path):
+    own = "models--school--model"
+    killed, running = (tmp_path / own / "blobs" / f"{tag}.1a2b.incomplete" for tag in ("aa", "bb"))
+    killed.parent.mkdir(parents=True)
+    killed.touch(), running.touch()
+    with FileLock(tmp_path / ".locks" / own / "bb.lock"):
+        download_model(NAME, lambda *_: None)
+    assert (killed.exists(), running.exists()) == (False, True)

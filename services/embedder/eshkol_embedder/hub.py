@@ -6,7 +6,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from huggingface_hub import hf_hub_download, model_info, try_to_load_from_cache
+from filelock import FileLock
+from huggingface_hub import constants, hf_hub_download, model_info, try_to_load_from_cache
+from huggingface_hub.file_download import repo_folder_name
 from huggingface_hub.utils.tqdm import tqdm
 
 from eshkol_common.models import ALIASES
@@ -71,7 +73,18 @@ def _absence(folder: Path) -> Path:
     return folder.parents[1] / ".no_exist" / folder.name / "modules.json"
 
 
+def _remove_partial_files(name: str) -> None:
+    """A download that was killed leaves its file, which the hub neither resumes nor removes."""
+    cache, own = Path(constants.HF_HUB_CACHE), repo_folder_name(repo_id=name, repo_type="model")
+    for partial in (cache / own / "blobs").glob("*.incomplete"):
+        # A download that is still going holds its file's lock.
+        lock = cache / ".locks" / own / f"{partial.name.partition('.')[0]}.lock"
+        with suppress(OSError), FileLock(lock, timeout=0):
+            partial.unlink()
+
+
 def _download(name: str) -> Path:
+    _remove_partial_files(name)
     files = [file.rfilename for file in model_info(name, timeout=10).siblings or ()]
     folder = Path(hf_hub_download(name, "config.json")).parent
     for file in filter(_SETTINGS.fullmatch, files):
