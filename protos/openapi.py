@@ -33,6 +33,11 @@ ERROR = {
         "message": {"type": "string", "description": "English, for people."},
         "reason": {"type": "string", "description": "The cause, such as over_limit."},
         "fields": {"type": "object", "description": "The cause's particulars."},
+        "details": {
+            "type": "array",
+            "items": {"type": "object"},
+            "description": "Both again, as a google.rpc.ErrorInfo, for Connect's clients.",
+        },
     },
 }
 REFUSALS = {
@@ -141,8 +146,8 @@ def document(files):
         "info": {
             "title": "Eshkol",
             "version": "v1",
-            "description": "Generated from the protos. Bodies are protobuf's JSON, in which a "
-            "field that is zero, false or empty may be absent.",
+            "description": "Generated from the protos. Bodies are protobuf's JSON, in which an "
+            "empty list or text, and an optional field that is unset, are absent.",
         },
         "security": [{"key": []}, {}],
         "paths": {path: item for file in files for path, item in file.paths()},

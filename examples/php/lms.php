@@ -38,12 +38,11 @@ function score(Eshkol $eshkol, string $file, string $text): array
     $hash = is_file("$file.hash") ? file_get_contents("$file.hash") : null;
     [$answer] = $eshkol->score($question, [['id' => 'new', 'text' => $text]], $hash)['answers'];
     file_put_contents("$file.hash", $hash ?? '');
-    // A reply leaves out what is zero, false or empty.
     return [
-        'score' => $answer['score'] ?? null,
-        'confidence' => $answer['confidence'] ?? 0,
-        'needsReview' => $answer['needsReview'] ?? false,
-        'restsOn' => $answer['basisIds'] ?? [],
+        'score' => $answer['score'],
+        'confidence' => $answer['confidence'],
+        'needsReview' => $answer['needsReview'],
+        'restsOn' => $answer['basisIds'] ?? [], // an empty list is left out
     ];
 }
 

@@ -1,6 +1,7 @@
 """The real runtime and dispatcher around work that a test steers, by the first text of a call."""
 
 import asyncio
+import os
 import sys
 import time
 from pathlib import Path
@@ -16,7 +17,7 @@ from eshkol_serving.settings import ServerSettings
 
 def start(*flags, env=None):
     command = [sys.executable, "-m", "serving.stand_in"]
-    paths = {"PYTHONPATH": str(Path(servers.__file__).parent)}
+    paths = {"PYTHONPATH": os.pathsep.join([str(Path(servers.__file__).parent), *sys.path])}
     with mock.patch.object(servers, "ESHKOL", command):
         usual = ["--max-calls=2", "--http-listen=127.0.0.1:0"]
         return servers.Server("stand-in", *usual, *flags, env=paths | (env or {}))

@@ -1,6 +1,9 @@
 """What only HTTP has. The other files here run on both transports, through the fixture `at`."""
 
+import base64
+import gzip
 import json
+import os
 import subprocess
 import sys
 
@@ -11,13 +14,15 @@ from google.protobuf.message_factory import GetMessageClass
 from eshkol import Client
 from eshkol._transport import Transport
 from eshkol.v1.clusterer_pb2 import GradeAnswersResponse
+from eshkol.v1.exam_pb2 import TotalScoresResponse
 from eshkol.v1.question_pb2 import Answer, Mark, Question
 from eshkol.v1.results_pb2 import GradedAnswer
 from eshkol_serving import plain_json
 from eshkol_serving.codecs import MAX_MESSAGE_BYTES
 from eshkol_serving.from_json import MAX_JSON_VALUES
+from eshkol_serving.to_json import Document
 from reader.stub import Stub
-from samples import HEBREW, scored
+from samples import HEBREW, ROOT, scored
 from servers import Server
 from serving.http_wire import connection
 from serving.wire import EMBED, GROUP, bearer, connect, http_address, send
@@ -122,7 +127,7 @@ def test_json_as_people_send_it_is_read(steered):
         ("POST", GROUP, {}, (404, "unimplemented")),
         ("GET", EMBED, {}, (405, "unimplemented")),
         ("POST", EMBED, {"content-type": "text/plain"}, (415, "invalid_argument")),
-        ("POST", EMBED, {"content-encoding": "gzip"}, (501, "unimplemented")),
+        ("POST", EMBED, {"content-encoding": "br"}, (501, "unimplemented")),
         ("POST", EMBED, {"connect-timeout-ms": "soon"}, (400, "invalid_argument")),
         ("POST", EMBED, {"origin": "https://a.example"}, (403, "permission_denied")),
     ],
@@ -135,9 +140,83 @@ def test_what_is_no_call_gets_json_too(steered, method, path, headers, expected)
 def test_a_refusal_has_its_fields_and_reaches_a_client_that_is_still_sending(guarded, steered):
     status, error, _ = ask(steered, EMBED, '{"texts": ["refuse ת"]}'.encode())
     assert (status, error["fields"]) == (400, {"answer": "ת", "limit": 3})
+    [detail] = error["details"]
+    assert detail["type"] == "google.rpc.ErrorInfo"
+    packed = base64.b64decode(detail["value"] + "==")
+    assert packed.startswith(b"\n%c%s" % (len(error["reason"]), error["reason"].encode()))
+    assert packed.endswith("\n\x06answer\x12\x02ת\x1a\n\n\x05limit\x12\x013".encode())
     headers = {"content-type": "application/json", "connection": "close"}
     status, _, told = ask(guarded.clusterer, GROUP, bytes(8 << 20), headers, tls=guarded.tls)
     assert (status, told["www-authenticate"]) == (401, "Bearer")
+
+
+def test_gzip_is_unpacked_within_the_limit(steered):
+    headers, body = JSON | {"content-encoding": "gzip"}, b'{"texts": ["a"]' + b" " * 600_000 + b"}"
+    packed = gzip.compress(body)
+    assert ask(steered, EMBED, iter([packed[:9], packed[9:]]), headers)[1]["vectors"] == "AAAAAA=="
+    for wrong in (body, packed[:-4], packed + b"more"):
+        assert ask(steered, EMBED, wrong, headers)[1]["reason"] == "not_gzip"
+    _, error, _ = ask(steered, EMBED, gzip.compress(bytes(MAX_MESSAGE_BYTES + 1), 1), headers)
+    assert (error["reason"], error["fields"]["limit"]) == ("over_limit", MAX_MESSAGE_BYTES)
+
+
+def test_zeros_are_written_and_a_later_piece_does_not_erase_a_value():
+    document = Document()
+    total = {"student_id": "s1", "parts": [{"answer_id": "a"}]}
+    document.add(TotalScoresResponse(totals=[total], start={}, remaining_mark_count=4))
+    document.add(TotalScoresResponse(severities={"score": 0.5}, start={"count": 2}))
+    found = json.loads(b"".join(document.chunks()))
+    assert (found["remainingMarkCount"], found["expectedWrongCount"]) == (4, 0)
+    assert (found["start"], found["severities"]) == ({"question": 0, "count": 2}, {"score": 0.5})
+    [row] = found["totals"]
+    assert row == {
+        "studentId": "s1",
+        **dict.fromkeys(["score", "low", "high", "givenPoints"], 0),
+        "settled": False,
+        "parts": [{"answerId": "a", "question": 0, "maximum": 0, "weight": 0}],
+    }
+
+
+@pytest.mark.system
+def test_the_example_goes_from_answers_to_a_released_exam(guarded, tmp_path):
+    url = http_address(guarded.clusterer).replace("http:", "https:")
+    env = os.environ | {"ESHKOL_KEY": "north-key", "SSL_CERT_FILE": str(guarded.tls.ca)}
+    command = [sys.executable, "-IS", ROOT / "examples/http/exam.py", url, tmp_path / "out.json"]
+    printed = subprocess.run(command, env=env, capture_output=True, text=True, check=True).stdout
+    stored = json.loads((tmp_path / "out.json").read_text()).values()
+    assert sum(len(own["question"]["marks"]) for own in stored) < 120
+    held = [own["releases"][0]["answers"] for own in stored]
+    lines = []
+    for answers in zip(*held, strict=True):
+        scores = [int(answer["score"]) for answer in answers]
+        total, side = sum(scores), "pass" if sum(scores) >= 3 else "fail"
+        lines.append(
+            f"{answers[0]['answerId']}: {' + '.join(map(str, scores))} = {total} of 6, {side}"
+        )
+    assert (len(lines), printed.splitlines()) == (40, lines)
+
+
+def test_markers_over_http(guarded):
+    def call(name, request):
+        return ask(
+            guarded.clusterer, f"/eshkol.v1.{name}", json.dumps(request), tls=guarded.mutual
+        )[1]
+
+    marks = [{"answerId": "a", "score": 0, "marker": "ab"}, {"answerId": "a", "score": 1}]
+    question = {"scale": [0, 1], "answers": [{"id": "a", "text": "Tilt."}], "marks": marks}
+    assert call("ClustererService/GradeAnswers", {"question": question})["reason"] == "two_marks"
+    marks[1] |= {"marker": "cd", "second": True}
+    grades = call("ClustererService/GradeAnswers", {"question": question, "includeChances": True})
+    exam = {"questions": [{"grades": grades, "studentIds": ["s"]}]}
+    reply = call("ExamService/TotalScores", exam)
+    assert reply["totals"][0]["unsettled"] == ["UNSETTLED_MARKERS_DIFFER"]
+    assert reply["markers"][1]["doubtful"] == [{"question": 0, "answerId": "a"}]
+    assert "totals" not in call("ExamService/ReleaseExam", {"exam": exam})
+    assert (
+        call("ExamService/ReleaseExam", {"exam": exam, "alsoIds": ["s"]})["reason"] == "no_release"
+    )
+    grades["markerEvidence"]["precisions"][0] = -1000
+    assert call("ExamService/TotalScores", exam)["reason"] == "bad_evidence"
 
 
 def test_too_large_is_not_too_busy(steered):
@@ -200,11 +279,11 @@ def test_a_released_answer_that_was_changed_needs_review(guarded):
     request = {"question": {"scale": [0, 1], "answers": answers, "marks": marks}}
     request["releases"] = [grade(request | {"includeRelease": True})["release"]]
     held = grade(request)["answers"][2]
-    assert (held["score"], held["released"], "needsReview" in held) == (1, True, False)
+    assert (held["score"], held["released"], held["needsReview"]) == (1, True, False)
     answers[2]["text"] = "banana"
     changed = grade(request)["answers"][2]
     assert "REVIEW_REASON_CHANGED" in changed["reviewReasons"]
-    assert "released" not in changed
+    assert changed["released"] is False
 
 
 @pytest.mark.parametrize("call", ["GradeAnswers", "GroupAnswers", "ScoreAnswers"])

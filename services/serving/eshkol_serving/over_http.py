@@ -4,6 +4,7 @@ import asyncio
 import json
 import socket
 import ssl
+import zlib
 from collections.abc import AsyncIterator, Callable
 from contextlib import AbstractContextManager, nullcontext, suppress
 from importlib.resources import files
@@ -23,7 +24,7 @@ from eshkol_common.errors import (
     UnavailableError,
     check_limit,
 )
-from eshkol_serving import logs, memory
+from eshkol_serving import error_info, logs, memory
 from eshkol_serving.codecs import MAX_MESSAGE_BYTES, PIECE_BYTES, BinaryBody, Codec, JsonBody
 from eshkol_serving.gate import Gate
 from eshkol_serving.settings import ServerSettings, split_address
@@ -91,8 +92,12 @@ class _Body:
         self._chunks = request.stream()
         self._arrived = asyncio.Event()
         self.unasked = "expect" in request.headers
+        self.encoding = request.headers.get("content-encoding", "identity").lower()
 
-    async def parts(self) -> AsyncIterator[bytes]:
+    def parts(self) -> AsyncIterator[bytes]:
+        return _unpacked(self._sent()) if self.encoding == "gzip" else self._sent()
+
+    async def _sent(self) -> AsyncIterator[bytes]:
         declared, size = int(self._request.headers.get("content-length", 0)), 0
         check_limit("bytes in the request", declared, MAX_MESSAGE_BYTES)
         # Its chunks, which the allocator keeps, and their sum. Claimed at once, or many bodies
@@ -121,6 +126,27 @@ class _Body:
             async with asyncio.timeout(_DISCARD_SECONDS):
                 async for _ in self._chunks:
                     pass
+
+
+async def _unpacked(chunks: AsyncIterator[bytes]) -> AsyncIterator[bytes]:
+    """A piece at a time, so that a small body cannot unpack past the limits unseen."""
+    gzip, size, is_empty = zlib.decompressobj(16 + zlib.MAX_WBITS), 0, True
+    damaged = InputError("the body is not one whole gzip stream", "not_gzip")
+    async for chunk in chunks:
+        is_empty &= not chunk
+        try:
+            while piece := gzip.decompress(chunk, PIECE_BYTES):
+                check_limit("bytes in the request", size := size + len(piece), MAX_MESSAGE_BYTES)
+                memory.need(2 * len(piece), "its request")
+                yield piece
+                chunk = gzip.unconsumed_tail
+                await asyncio.sleep(0)
+        except zlib.error:
+            raise damaged from None
+        if gzip.unused_data:
+            raise damaged
+    if not (gzip.eof or is_empty):
+        raise damaged
 
 
 class _Reply(Response):
@@ -187,9 +213,9 @@ class _Calls:
         if kind not in _CODECS:
             hint = {"accept-post": ", ".join(_CODECS)}
             return _wrong(415, "bad_content_type", "send Content-Type: application/json", hint)
-        if headers.get("content-encoding", "identity").lower() != "identity":
-            hint = {"accept-encoding": "identity"}
-            return _wrong(501, "compressed", "send the body uncompressed", hint)
+        if body.encoding not in ("identity", "gzip"):
+            hint = {"accept-encoding": "gzip"}
+            return _wrong(501, "compressed", "send the body uncompressed, or in gzip", hint)
         if self._anonymous and "origin" in headers:  # any site could reach loopback, by its DNS
             return _wrong(403, "from_a_page", "a server without keys takes no calls from web pages")
         if timeout is not None and not (timeout.isdecimal() and len(timeout) <= 10):
@@ -235,5 +261,11 @@ def _wrong(status: int, code: str, message: str, hints: dict[str, str] | None = 
 
 def _error(status: int, refusal: Refusal, hints: dict[str, str] | None) -> Response:
     error, code = refusal.error, refusal.status.lower().replace("cancelled", "canceled")
-    told = {"code": code, "message": str(error), "reason": error.code, "fields": error.fields}
+    told: dict[str, Any] = {
+        "code": code,
+        "message": str(error),
+        "reason": error.code,
+        "fields": error.fields,
+    }
+    told["details"] = [error_info.detail(error)]
     return Response(json.dumps(told), status, hints, "application/json")
