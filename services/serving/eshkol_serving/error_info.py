@@ -28,7 +28,7 @@ _FILE = """
 # A pool of its own, which cannot clash with Google's stubs.
 _pool: Any = descriptor_pool.DescriptorPool()
 _pool.Add(text_format.Parse(_FILE, descriptor_pb2.FileDescriptorProto()))
-_ErrorInfo = GetMessageClass(_pool.FindMessageTypeByName(_NAME))
+_ErrorInfo: Any = GetMessageClass(_pool.FindMessageTypeByName(_NAME))
 
 
 def detail(error: EshkolError) -> dict[str, str]:
