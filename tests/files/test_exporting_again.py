@@ -7,6 +7,7 @@ from dataclasses import replace
 import pytest
 from openpyxl import load_workbook
 from openpyxl.chart import BarChart, Reference
+from openpyxl.comments import Comment
 
 from eshkol_marking.files.reader import read_class
 from eshkol_marking.files.students import Total, students_of
@@ -83,11 +84,15 @@ def add_formula(book):
     book["Answers"]["Z1"], book["Answers"]["Z2"] = "Percent", "=E2*50"
 
 
+def add_note(book):
+    book["Answers"]["C2"].comment = Comment("Ask her", "me")
+
+
 def add_to_students(book):
     book["Students"]["Z2"] = "spoke to parents"
 
 
-@pytest.mark.parametrize("change", [add_chart, add_formula, add_to_students])
+@pytest.mark.parametrize("change", [add_chart, add_formula, add_note, add_to_students])
 def test_she_is_asked_about_what_cannot_be_kept(source, change):
     path = export(source)
     book = load_workbook(path)

@@ -145,7 +145,7 @@ class ClassFile:
         return found
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Outcome:
     """One row of output. `eshkol group` leaves the scoring fields empty."""
 

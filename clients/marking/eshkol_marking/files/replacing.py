@@ -101,7 +101,7 @@ def _typed(text: str) -> Value:
 
 
 def _workbook(path: Path, answers_sheet: str, overwrite: bool) -> Earlier:
-    from eshkol_marking.files.formats.xlsx import has_fragile_parts
+    from eshkol_marking.files.formats.xlsx import has_fragile_parts, sheet_parts
 
     data = path.read_bytes()
     if b"workbook.xml" not in data:  # another kind of workbook, under this name
@@ -109,9 +109,9 @@ def _workbook(path: Path, answers_sheet: str, overwrite: bool) -> Earlier:
             return Earlier()
         raise WouldOverwrite("not_our_output", path=str(path))
     ours, added = [answers_sheet], []
-    for name, grid in read_workbook(data, None).items():
-        header = grid.lines[0].cells if grid.lines else []
-        if name.startswith(STUDENTS_SHEET) and {"total", "status"} <= set(header):
+    for name in (name for name in sheet_parts(data) if name.startswith(STUDENTS_SHEET)):
+        grid = read_workbook(data, name)[name]
+        if grid.lines and {"total", "status"} <= set(grid.lines[0].cells):
             ours.append(name)
             width = max(len(line.cells) for line in grid.lines)
             titles = (grid.lines[0].at(column) or str(column + 1) for column in range(width))

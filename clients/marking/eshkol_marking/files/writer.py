@@ -1,6 +1,8 @@
 """Write scores and groups as a table that is valid input again."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cache, lru_cache
+from itertools import chain
 from pathlib import Path
 
 from eshkol_marking.files import identity, record_column
@@ -10,7 +12,7 @@ from eshkol_marking.files.destination import check_place, holds_data
 from eshkol_marking.files.formats.delimited import write_delimited
 from eshkol_marking.files.formats.jsonrows import write_json
 from eshkol_marking.files.layouts.output import SCORE_ON, STUDENTS_SHEET, TOTAL_COLUMNS
-from eshkol_marking.files.records import MET, ClassFile, Outcome, Record, Value
+from eshkol_marking.files.records import MARKS_FILE_COLUMN, MET, ClassFile, Outcome, Record, Value
 from eshkol_marking.files.replacing import Earlier, carry_over
 from eshkol_marking.files.students import Total, question_label
 
@@ -39,15 +41,20 @@ def write_outcomes(
     check_destination(path, source)
     suffix = path.suffix.lower()
     records = _records(outcomes, source, retypable=suffix in (".csv", ".tsv"))
-    earlier = carry_over(path, records, overwrite) if holds_data(path) else Earlier()
     if suffix == ".xlsx":
-        data = _workbook(records, _students(totals, outcomes), earlier)
-    elif suffix in (".json", ".jsonl"):
+        data = _workbook(path, records, _students(totals, outcomes), overwrite)
+        return write_atomically(path, data, like=source.path)
+    if holds_data(path):
+        carry_over(path, records, overwrite)
+    if suffix in (".json", ".jsonl"):
         data = write_json(records, lines=suffix == ".jsonl")
     else:
-        cells = (list(map(_text_cell, row)) for row in _table(records))
+        spell = lru_cache(maxsize=1024, typed=True)(
+            _text_cell
+        )  # most cells are like the last row's
+        cells = (list(map(spell, row)) for row in _table(records))
         data = write_delimited(cells, "\t" if suffix == ".tsv" else ",")
-    write_atomically(path, data, like=source.path)
+    return write_atomically(path, data, like=source.path)
 
 
 def _records(outcomes: Sequence[Outcome], source: ClassFile, *, retypable: bool) -> list[Record]:
@@ -73,18 +80,20 @@ def _records(outcomes: Sequence[Outcome], source: ClassFile, *, retypable: bool)
 
     records: list[Record] = []
     prompts, lms_points = dict(source.prompts), dict(source.lms_points)
+    # Any output may be saved as CSV later, where 1.0 would pass for a retyped 1.
+    at_risk = cache(record_column.at_risk if retypable else record_column.without_point)
     for outcome in outcomes:
-        row = outcome.row
-        theirs = {name: row.identity.get(key, "") for key, name in people.items()}
-        theirs |= {name: row.extra.get(key, "") for key, name in extras.items()}
-        record = _fixed_columns(outcome)
-        record |= {MET + item: _number(_items(outcome).get(item)) for item in items}
-        record |= {name: outcome.details.get(key, "") for key, name in details.items()}
-        record |= theirs
+        row, record = outcome.row, _fixed_columns(outcome)
+        texts = {"question": row.question, "id": row.id, "answer": row.answer}
+        for item in items:
+            record[MET + item] = _number(_items(outcome).get(item))
+        for key, name in details.items():
+            record[name] = outcome.details.get(key, "")
+        for key, name in people.items():
+            record[name] = texts[name] = row.identity.get(key, "")
+        for key, name in extras.items():
+            record[name] = texts[name] = row.extra.get(key, "")
 
-        texts = {"question": row.question, "id": row.id, "answer": row.answer} | theirs
-        # Any output may be saved as CSV later, where 1.0 would pass for a retyped 1.
-        at_risk = record_column.at_risk if retypable else record_column.without_point
         notes = {name: text for name, text in texts.items() if at_risk(text)}
         notes |= _as_written(outcome, str(record["comment"]))
         if points := lms_points.pop(row.question, None):
@@ -92,6 +101,8 @@ def _records(outcomes: Sequence[Outcome], source: ClassFile, *, retypable: bool)
             notes |= {record_column.AUTOMATIC: "1"} if points.is_automatic else {}
         if prompt := prompts.pop(row.question, ""):
             notes[record_column.PROMPT] = prompt[:_PROMPT_CHARACTERS]
+        if row.question in source.cleared:
+            notes[record_column.CLEARED] = "1"
         if details and not records:
             notes[record_column.DETAILS] = "\n".join(details.values())
         record[record_column.COLUMN] = record_column.encode(notes)
@@ -127,21 +138,21 @@ def _items(outcome: Outcome) -> Mapping[str, bool | None]:
 
 def _students(totals: Sequence[Total], outcomes: Sequence[Outcome]) -> list[Record]:
     scores = {(o.row.question, o.row.id): o.score if o.mark is None else o.mark for o in outcomes}
-    questions = _keys(total.student.rows for total in totals)
+    names = _keys(total.student.rows for total in totals)
+    questions = {name: SCORE_ON + question_label(name) for name in names}
     present = _keys(total.student.identity for total in totals)
     people = [key for key in identity.ALIASES if key in present and key != "name"]
-    records = []
+    records, has_bands = [], any(total.band is not None for total in totals)
     for total in totals:
         student = total.student
         record: Record = {"student": student.name or student.id}
         record |= {identity.output_column(key): student.identity.get(key, "") for key in people}
-        for name in questions:
+        for name, column in questions.items():
             row = student.rows.get(name)
-            score = scores.get((name, row.id), row.lms_points) if row else None
-            record[SCORE_ON + question_label(name)] = _number(score)
+            record[column] = _number(scores.get((name, row.id), row.lms_points)) if row else None
         sums = (_number(n and round(n, 5)) for n in (total.score, total.low, total.high))
         status = "ready" if total.held in ("", "unchanged") else total.held
-        if total.band is not None:
+        if has_bands:
             record["band"], status = total.band, status.replace("ready", "only_band_ready")
         records.append(
             record | dict(zip(TOTAL_COLUMNS, (*sums, status, total.feedback), strict=True))
@@ -171,7 +182,7 @@ def _number(number: float | None) -> float | None:
 
 
 def _keys(mappings: Iterable[Iterable[str]]) -> list[str]:
-    return list(dict.fromkeys(key for mapping in mappings for key in mapping))
+    return list(dict.fromkeys(chain.from_iterable(mappings)))
 
 
 def _name_columns(names: Iterable[str], taken: set[str], prefix: str) -> dict[str, str]:
@@ -190,15 +201,25 @@ def _table(records: list[Record]) -> list[Sequence[Value]]:
     return [list(records[0]) if records else COLUMNS, *(list(r.values()) for r in records)]
 
 
-def _workbook(answers: list[Record], students: list[Record], earlier: Earlier) -> bytes:
-    from eshkol_marking.files.formats.xlsx import write_workbook
+def _workbook(path: Path, answers: list[Record], students: list[Record], overwrite: bool) -> bytes:
+    from eshkol_marking.files.formats.xlsx import is_sealed, write_workbook
 
+    # A workbook that is still as it was written, from a marks file that is still there, holds
+    # nothing of hers. Reading it would take most of the time.
+    columns = list(answers[0]) if answers else []
+    link = next(filter(None, (record.get(MARKS_FILE_COLUMN) for record in answers)), "")
+    seal = repr((link, columns)) if link and (path.parent / str(link)).is_file() else ""
+    earlier = Earlier()
+    if holds_data(path) and not (seal and is_sealed(path, seal)):
+        earlier = carry_over(path, answers, overwrite)
     # She may have renamed the sheet, and her formulas then call it by that name.
     name = earlier.our_sheets[0] if earlier.our_sheets else "Answers"
-    sheets = {name: [list(map(_workbook_cell, row)) for row in _table(answers)]}
+    sheets = {name: [_guarded(row) for row in _table(answers)]}
     if students:
-        sheets[STUDENTS_SHEET] = list(map(list, _table(students)))
-    return write_workbook(sheets, earlier.workbook, earlier.our_sheets)
+        sheets[STUDENTS_SHEET] = _table(students)
+    if name != "Answers" or (answers and list(answers[0]) != columns):
+        seal = ""
+    return write_workbook(sheets, earlier.workbook, earlier.our_sheets, seal)
 
 
 def _text_cell(value: Value) -> str:
@@ -207,6 +228,6 @@ def _text_cell(value: Value) -> str:
     return str(value).lower() if isinstance(value, bool) else format_number(value)
 
 
-def _workbook_cell(value: Value) -> Value:
+def _guarded(row: Sequence[Value]) -> Sequence[Value]:
     # A typed cell needs no guard, except where the text itself looks guarded.
-    return guard(value) if isinstance(value, str) and value.startswith("'") else value
+    return [guard(cell) if isinstance(cell, str) and cell[:1] == "'" else cell for cell in row]
