@@ -53,7 +53,9 @@ def test_an_appeal_changes_one_student(marked, index):
     )
     after = [(a.score, a.feedback) for a in grade(question).grades.answers]
     assert [i for i, pair in enumerate(after) if pair != before[i]] == [index]
-    assert "alone" in str(students.reason(question, index))
+    assert "alone" in str(
+        students.appeal(marked, exam.standing(marked), found).explanations[0].words
+    )
     changed = [task.index for _, task in exam.next_up(marked, 20) if task.why == "changed_member"]
     assert changed == [index] * (index != 8)
 

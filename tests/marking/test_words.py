@@ -5,11 +5,17 @@ from string import Formatter
 
 import eshkol_marking
 from eshkol import UnavailableError
-from eshkol_marking.wording import Notice, word
+from eshkol_marking.wording import Notice, texts, word
 
 PACKAGE = Path(eshkol_marking.__file__).parent
+LISTS = ("session", "results")
 ENGLISH, HEBREW = (
-    json.loads((PACKAGE / "words" / f"session.{n}.json").read_bytes()) for n in ("en", "he")
+    {
+        code: text
+        for name in LISTS
+        for code, text in json.loads((PACKAGE / f"words/{name}.{n}.json").read_bytes()).items()
+    }
+    for n in ("en", "he")
 )
 
 
@@ -21,10 +27,9 @@ def test_every_code_is_worded_in_both_languages():
     source = "".join(
         p.read_text("utf-8") for f in ("session", "record") for p in (PACKAGE / f).glob("*.py")
     )
-    assert (
-        set(re.findall(r'(?:Refusal|Notice|(?<!record)\.act)\(\s*"(\w+)"', source)) - set(ENGLISH)
-        == set()
-    )
+    codes = set(re.findall(r'(?:Refusal|Notice|(?<!record)\.act)\(\s*"(\w+)"', source))
+    for language in ("en", "he"):
+        assert codes - set(texts(PACKAGE / "words", language)) == set()
     assert set(HEBREW) == set(ENGLISH)
     for code, text in HEBREW.items():
         assert fields(text) <= fields(ENGLISH[code]), code

@@ -19,11 +19,9 @@ def test_the_report_is_one_file_without_names(run, english, tmp_path):
     assert not re.search(r"pupil|Surname|<script|<link|src=|href=|url\(|https?:", page)
     output = [row for row in read_csv(tmp_path / "class.graded.csv") if row["score"]]
     mean = sum(float(row["score"]) for row in output) / len(output)
-    assert f"<strong>{round(mean, 2):g}</strong>" in page
-    sizes = re.findall(r"(?:>|In no group: )(\d+) students?<", page)
-    assert sum(map(int, sizes)) == sum(bool(row["answer"].strip()) for row in output)
+    assert f"<td>{round(mean, 2):g}</td>" in page
     assert "There are no marks yet" in page
-    assert 'predicted" dir="ltr">≈' in page
+    assert "1 student has no total yet" in page
 
 
 def test_a_hebrew_class_gets_a_hebrew_report_which_replaces_only_a_report(run, tmp_path):

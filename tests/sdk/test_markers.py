@@ -12,7 +12,9 @@ def by_team(client, off, rows=range(72), texts=TEXTS, truth=TRUTH, team=TEAM, **
     question = client.question(texts, scale=[0, 1, 2], **settings)
     for turn, index in enumerate(rows):
         marker = TEAM[turn % 4]
-        question.mark(index, np.clip(truth[index] + off.get(marker, 0), 0, 2), marker=team[turn % 4])
+        question.mark(
+            index, np.clip(truth[index] + off.get(marker, 0), 0, 2), marker=team[turn % 4]
+        )
     return question
 
 

@@ -36,6 +36,9 @@ _REASONS = {
     "small_difference": "nearly copying a marked answer, with a difference that may matter",
     "attachment": "not shown whole in the download, so to be opened in the LMS",
     "changed": "changed since it was released",
+    "markers_differ": "on which markers differ",
+    "referred": "that a marker passed to the lead",
+    "sent_back": "sent back for a second mark",
     "rewritten": "changed since it was marked or released",
 }
 _HELD = {"unscored": "no score yet", "needs_review": "needs review", "in_doubt": "in doubt"}
@@ -126,13 +129,19 @@ def show_release(session: Session) -> None:
     fresh, revised = releases.sorted_out(made.changes)
     counts = f"{counted(fresh, 'new student')}, {counted(len(revised), 'change')}"
     say(f"Release {made.number}: {counts}.")
+    moves = releases.moves(made.changes, made.boundaries)
+    names = {c.student.key: c.student.name or c.student.id for c, _, _ in revised}
     for change, was, now in revised:
         what = f"{was.score:g} to {now.score:g}" if was.score != now.score else "the feedback"
         if change.is_rewritten:
             what = f"a new answer, {was.score:g} to {now.score:g}"
-        whole = "Band" if now.boundaries else "Total"
-        where = f"Question {shorten(change.question, 40)}" if change.question else whole
-        say(f"  {where}, {change.student.name or change.student.id}: {what}")
+        if change.question:
+            say(f"  Question {shorten(change.question, 40)}, {names[change.student.key]}: {what}")
+    for key, move in moves.items():
+        told = ["{:g} to {:g}".format(*move.totals)] if move.totals else []
+        told += [f"{'now' if move.is_crossing else 'still'}: {move.side}"] if move.side else []
+        if key in names:
+            say(f"  {'Total' if move.totals else 'Band'}, {names[key]}: {', '.join(told)}")
 
 
 def show_grades(question: OpenQuestion, grades: Grades, sides_only: bool) -> None:

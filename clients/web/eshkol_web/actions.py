@@ -35,7 +35,9 @@ _FUNCTIONS: list[Callable[..., object]] = [
 ]
 ACTIONS = {f"{f.__module__.rpartition('.')[2]}.{f.__name__}": checked(f) for f in _FUNCTIONS}
 
-_Format = Lms | Literal["csv", "tsv", "xlsx", "json", "jsonl", "report", "feedback"]
+_Format = (
+    Lms | Literal["csv", "tsv", "xlsx", "json", "jsonl", "report", "feedback", "feedback_files"]
+)
 
 
 def act(call: Call, action: str, values: dict[str, Any], seen: int, tab: str) -> Data:
@@ -63,7 +65,7 @@ def export(
     left_out: list[LeftOut] = []
     if format == "report":
         reports.write_report(path, session, call.language, overwrite=overwrite)
-    elif format == "feedback":
+    elif format in ("feedback", "feedback_files"):
         left_out = reports.write_feedback(path, session, call.language, **wishes)
     elif lms := next((lms for lms in LMSES if lms == format), None):
         if lms in ("canvas", "brightspace"):  # its import takes no comments
@@ -83,7 +85,7 @@ def export(
         named = {out.notice().code for out in left_out}
         notes = [note for note in book.notes if note.code not in named]
     else:
-        exporting.write_output(session, path, overwrite=overwrite)
+        left_out = exporting.write_output(session, path, overwrite=overwrite)
     return {
         "files": [_offer(call, path) for path in paths if path.exists()],
         "notes": [call.word(note) for note in notes],

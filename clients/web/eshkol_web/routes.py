@@ -47,6 +47,7 @@ CALLS: Calls = {
     "queue": (queue.next_up, Who.TEACHER),
     "exam": (students.everyone, Who.TEACHER),
     "student": (students.one, Who.TEACHER),
+    "reason": (students.reason, Who.TEACHER),
     "results": (results.results, Who.TEACHER),
     "act": (actions.act, Who.TEACHER),
     "export": (actions.export, Who.TEACHER),

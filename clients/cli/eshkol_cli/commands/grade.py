@@ -16,9 +16,9 @@ from eshkol_cli.terminal import appeals, columns
 from eshkol_cli.terminal import feedback as writing
 from eshkol_cli.terminal.sitting import Sitting
 from eshkol_marking.files.cells import counted
-from eshkol_marking.files.gradebook import Lms, check_gradebook
+from eshkol_marking.files.gradebook import LeftOut, Lms, check_gradebook, left_out_notes
 from eshkol_marking.files.writer import check_destination
-from eshkol_marking.reports import check_report, write_feedback, write_report
+from eshkol_marking.reports import check_feedback, check_report, write_feedback, write_report
 from eshkol_marking.session import downloads, exam, exporting, gradebooks, grading, releases, spot
 from eshkol_marking.session.session import Session
 
@@ -44,7 +44,10 @@ class Returning:
     ] = False
     feedback_pages: Annotated[
         Path | None,
-        Option(help="Also write a printable page for each student.", metavar="OUT.html"),
+        Option(
+            help="Also write each student's feedback: pages to print, or in a zip a file each.",
+            metavar="OUT.html|OUT.zip",
+        ),
     ] = None
 
 
@@ -59,7 +62,7 @@ def grade(
     servers: flags.Servers,
     output: flags.Output = None,
     overwrite: flags.Overwrite = False,
-    report: Annotated[Path | None, Option(help="Also write the class view, as HTML.")] = None,
+    report: Annotated[Path | None, Option(help="Also write a report for an exam board.")] = None,
     no_input: Annotated[
         bool, Option("--no-input", help="Ask for nothing, even in a terminal.")
     ] = False,
@@ -91,8 +94,10 @@ def grade(
         source = columns.ask_unclear(source, read_options(reading))
     output = output or exporting.default_path(source, "csv")
     check_destination(output, source)
-    for page in filter(None, (report, returning.feedback_pages)):
-        check_report(page, source)
+    if report:
+        check_report(report, source)
+    if returning.feedback_pages:
+        check_feedback(returning.feedback_pages, source)
     ending = f"{'changes.' * returning.changes_only}{returning.gradebook}.csv"
     book = returning.gradebook_file or output.with_name(f"{output.stem}.{ending}")
     if returning.gradebook:
@@ -125,15 +130,16 @@ def grade(
             summary.show(session, to_mark)
         if returning.release or returning.gradebook:
             session.record.keep()  # so that the output names the file that will hold what went out
-        exporting.write_output(session, output, to_mark, overwrite=overwrite)
+        left_out = exporting.write_output(session, output, to_mark, overwrite=overwrite)
         say(f"\nWrote {output}.")
-        if report:
-            write_report(report, session, overwrite=overwrite)
-            say(f"Wrote {report}.")
+        _say_left_out(left_out)
         if any(to_mark.values()):
             say("To go on, fill in `mark` where `mark_next` has a number.")
             say("Then grade that file, with the same flags and a new name for the output.")
         _return(session, returning, book, overwrite)
+        if report:  # last, so that it lists this run's release
+            write_report(report, session, overwrite=overwrite)
+            say(f"Wrote {report}.")
     if session.record.is_kept:
         tell(f"Your marks are kept in {session.marks_file}.")
 
@@ -197,5 +203,11 @@ def _return(session: Session, returning: Returning, book: Path, overwrite: bool)
     )
     if pages := pages or (book.with_name(f"{book.stem}.feedback.html") if has_feedback else None):
         everyone = returning.include_unreviewed
-        write_feedback(pages, session, include_unreviewed=everyone, overwrite=overwrite)
+        left_out = write_feedback(pages, session, include_unreviewed=everyone, overwrite=overwrite)
         say(f"Wrote {pages}, with each student's feedback.")
+        _say_left_out(left_out)
+
+
+def _say_left_out(left_out: list[LeftOut]) -> None:
+    for note in left_out_notes(left_out):
+        say(worded(note))

@@ -85,23 +85,22 @@ def write_totals(
     item: str | None = None,
     overwrite: bool = False,
     had_feedback: bool = False,
+    was_out_of: float | None = None,
     parts: uploads.Parts | None = None,
     before_writing: Callable[[GradebookSummary], None] | None = None,
 ) -> GradebookSummary:
     """Students who are left out get no row, since an empty cell may clear a grade.
 
     If the LMS `had_feedback` from an earlier file, the column stays even when empty, to clear it.
+    Where there was such a file, its column `was_out_of` so much, and is not to be added again.
     PrairieLearn takes the `parts` in place of a total. `before_writing` follows every check.
     """
     check_gradebook(path, lms, source)
     is_upload = lms == uploads.goes_back_to(source)
     keys = [] if is_upload else _keys(lms, [total.student for total in totals])
     ready, left_out = _sort_out(totals, keys[:1] if lms == "moodle" else keys)
-    left_out += [LeftOut(student, "unfinished") for student in unfinished_students(source)]
-    notes = [
-        _left_out(reason, [left.student for left in left_out if left.reason == reason])
-        for reason in dict.fromkeys(left.reason for left in left_out)
-    ]
+    left_out += unfinished(source)
+    notes = left_out_notes(left_out)
     if not ready:
         unchanged = any(left.reason == "unchanged" for left in left_out)
         raise FileError("nothing_changed" if unchanged else "nobody_ready", notes=notes)
@@ -118,7 +117,8 @@ def write_totals(
         most = max(len(total.student.rows) for total in totals)
         if fewer := sum(len(total.student.rows) < most for total in ready):
             notes.append(Notice("fewer_questions", count=fewer, maximum=maximum))
-        rows, advice = _new_column(lms, ready, title, maximum, keys, had_feedback)
+        notes += _how_to_import(lms, title, maximum, was_out_of)
+        rows, advice = _column(lms, ready, title, maximum, keys, had_feedback)
     data = write_delimited(rows, ",", bom=lms != "prairielearn")
     if not overwrite and holds_data(path) and not _only_adds(path, data):
         raise WouldOverwrite("would_change_grades", path=str(path))
@@ -129,16 +129,34 @@ def write_totals(
     return summary
 
 
-def _new_column(
+def unfinished(source: ClassFile) -> list[LeftOut]:
+    """They have no answers, so every export leaves them out, and must say so."""
+    return [LeftOut(student, "unfinished") for student in unfinished_students(source)]
+
+
+def left_out_notes(left_out: Sequence[LeftOut]) -> list[Notice]:
+    """One for each reason, with the names."""
+    return [
+        _left_out(reason, [left.student for left in left_out if left.reason == reason])
+        for reason in dict.fromkeys(left.reason for left in left_out)
+    ]
+
+
+def _how_to_import(lms: Lms, title: str, maximum: float, was: float | None) -> list[Notice]:
+    if was is None:
+        return [Notice(f"{lms}_import", title=title, maximum=maximum)]
+    again = Notice("column_again", lms=lms.title(), title=title, maximum=maximum)
+    return [again, *[Notice("column_new_maximum", was=was, maximum=maximum)] * (was != maximum)]
+
+
+def _column(
     lms: Lms, ready: list[Total], title: str, maximum: float, keys: list[str], had_feedback: bool
 ) -> tuple[_Rows, list[Notice]]:
-    """The rows, and how to import them."""
-    notes = [Notice(f"{lms}_import", title=title, maximum=maximum)]
+    """The rows, and what she should know of them."""
     if lms == "moodle":
         rows = _moodle(ready, title, keys, had_feedback)
-        return rows, [*notes, Notice("moodle_mapping", key=rows[0][0]), Notice("moodle_quiz_stays")]
-    if any(total.feedback for total in ready):
-        notes.append(Notice("no_comments", lms=lms.title()))
+        return rows, [Notice("moodle_mapping", key=rows[0][0]), Notice("moodle_quiz_stays")]
+    notes = [Notice("no_comments", lms=lms.title())] * any(total.feedback for total in ready)
     if lms == "canvas":
         return _canvas(ready, title, maximum), notes
     return _brightspace(ready, title, keys), notes

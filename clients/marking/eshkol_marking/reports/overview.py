@@ -1,4 +1,4 @@
-"""The class view as plain data, for the page and the report. Answers are named by position."""
+"""The class view as plain data, for the page. Answers are named by position."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -10,7 +10,6 @@ from typing import Any
 
 from eshkol.results import GradedAnswer
 from eshkol_marking.reports.direction import shown
-from eshkol_marking.session.feedback import profiles
 from eshkol_marking.session.grading import Grading
 from eshkol_marking.session.groups import kept, strays, suggested
 from eshkol_marking.session.question import OpenQuestion
@@ -31,21 +30,14 @@ def shade(score: float, scale: Sequence[float]) -> int:
 
 def overview(question: OpenQuestion, grading: Grading) -> Data:
     grades, scale = grading.grades, question.scale(grading.work)
-    sources = Counter(answer.source for answer in grades.answers)
     groups = _groups(question, grading)
     return {
-        "sources": {name: sources[name] for name in ("teacher", "duplicate", "predicted", "blank")},
-        "expected": asdict(grades.overall_agreement),
-        "remaining": grades.remaining_marks,
-        "mean": sum(answer.score for answer in grades.answers) / len(grades.answers),
         "falseFullCredit": grades.false_full_credit,
         "levels": _levels(grading, scale),
         "dots": _dots(grades.answers, scale, groups),
         "centres": _centres(grades.answers, groups),
         "groups": groups,
         "strays": strays(question),
-        "profiles": [asdict(profile) for profile in profiles(question)],
-        "notices": [notice.kind for notice in grades.notices],
     }
 
 

@@ -1,22 +1,32 @@
 """Fills a printable page's template, in words and styles that the marking page shares."""
 
 import json
-from functools import partial
+from functools import cache, lru_cache, partial
 from importlib.resources import files
 from typing import Any
 
+from babel.dates import format_datetime
 from babel.numbers import format_percent
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup, escape
 
 from eshkol_marking.reports.direction import shown
-from eshkol_marking.reports.overview import shade
-from eshkol_marking.wording import number, plural
+from eshkol_marking.wording import number, plural, word
 
 _STATIC = files("eshkol_marking.reports") / "static"
 
 
-def render(kind: str, generator: str, language: str, **values: Any) -> bytes:
-    words = json.loads((_STATIC / "words" / f"{language}.json").read_text("utf-8"))
+class Template:
+    def __init__(self, kind: str, generator: str, language: str) -> None:
+        self._template = _environment(language).get_template(f"{kind}.html")
+        self._frame = {"generator": generator, "title": _words(language)[f"{kind}.title"]}
+
+    def render(self, **values: Any) -> bytes:
+        return self._template.render(**self._frame, **values).encode(errors="replace")
+
+
+@cache
+def _environment(language: str) -> Environment:
     environment = Environment(
         loader=PackageLoader("eshkol_marking.reports", "."),
         autoescape=True,
@@ -24,27 +34,59 @@ def render(kind: str, generator: str, language: str, **values: Any) -> bytes:
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    time = partial(format_datetime, format="d MMM y, HH:mm", locale=language)
     environment.filters |= {
-        "shown": shown,
+        "text": _text,
         "percent": lambda share: "–" if share is None else format_percent(share, locale=language),
-        "number": partial(number, language=language),
+        "number": partial(_number, language),
+        "time": lambda when: time(when.astimezone()),
+        "worded": partial(word, language=language),
     }
-    page = environment.get_template(f"{kind}.html").render(
-        generator=generator,
-        language=language,
-        title=words[f"{kind}.title"],
-        t=partial(_word, words, language),
-        shade=shade,
-        styles=(_STATIC / "base.css").read_text("utf-8"),
-        **values,
-    )
-    return page.encode(errors="replace")
+    environment.globals |= {
+        "language": language,
+        "t": partial(_word, language),
+        "named": partial(_named, language),
+        "styles": Markup((_STATIC / "base.css").read_text("utf-8")),
+    }
+    return environment
 
 
-def _word(words: dict[str, Any], language: str, key: str, **values: Any) -> str:
+@cache
+def _words(language: str) -> dict[str, Any]:
+    paths = (_STATIC / "words" / name for name in (f"{language}.json", f"printed/{language}.json"))
+    return {key: entry for path in paths for key, entry in json.loads(path.read_bytes()).items()}
+
+
+def _word(language: str, key: str, **values: Any) -> str:
     """An entry is a text, or a list of them, from which `n` picks."""
-    entry = words[key]
+    entry = _words(language)[key]
     text: str = entry if isinstance(entry, str) else plural(entry, values["n"], language)
     return text.format(
-        **{k: v if isinstance(v, str) else number(v, language) for k, v in values.items()}
+        **{k: v if isinstance(v, str) else _number(language, v) for k, v in values.items()}
     )
+
+
+@lru_cache(maxsize=4096)  # a class's pages spell the same few scores many thousand times
+def _number(language: str, value: float | None) -> str:
+    if value is None:
+        return "–"
+    return f"\u2066{number(value, language)}\u2069" if value < 0 else number(abs(value), language)
+
+
+def _text(text: str, tag: str = "p", classes: str = "answer") -> Markup:
+    """In its own direction."""
+    parts = shown(text)
+    if isinstance(parts, str):
+        return Markup(f'<{tag} class="{classes}" dir="ltr">{escape(parts)}</{tag}>')
+    inner = (
+        f'<bdi dir="ltr">{escape(part)}</bdi>' if place % 2 else escape(part)
+        for place, part in enumerate(parts)
+    )
+    return Markup(f'<{tag} class="{classes}" dir="rtl">{"".join(inner)}</{tag}>')
+
+
+def _named(language: str, name: str) -> Markup:
+    """A name that is a sentence is the question itself, and needs no label."""
+    if len(name.split()) > 3:
+        return _text(name, "bdi")
+    return f"{_word(language, 'question')}{':' * (not name[:1].isdecimal())} " + _text(name, "bdi")

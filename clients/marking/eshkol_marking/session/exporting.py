@@ -6,7 +6,7 @@ from pathlib import Path
 
 from eshkol_marking.files import gradebook
 from eshkol_marking.files.records import MARKS_FILE_COLUMN, ClassFile, Outcome
-from eshkol_marking.files.students import Total, joined_feedback, students_of
+from eshkol_marking.files.students import Student, Total, joined_feedback, students_of
 from eshkol_marking.files.writer import write_outcomes
 from eshkol_marking.session import exam, feedback, releases
 from eshkol_marking.session.connection import sent_id
@@ -15,12 +15,13 @@ from eshkol_marking.session.question import OpenQuestion
 from eshkol_marking.session.session import Session, way
 from eshkol_marking.wording import Refusal
 
+_PRINTED = {"report": "report.html", "feedback": "feedback.html", "feedback_files": "feedback.zip"}
+
 
 def default_path(source: ClassFile, kind: str) -> Path:
-    """Beside the input. `kind` is a suffix, an LMS, "changes.LMS", "report" or "feedback"."""
+    """Beside the input. `kind` is a suffix, an LMS, "changes.LMS", or one of the printed kinds."""
     ending = f"graded.{kind}" + ".csv" * (kind.rpartition(".")[2] in gradebook.LMSES)
-    ending = f"{kind}.html" if kind in ("report", "feedback") else ending
-    return source.path.with_name(f"{source.path.stem}.{ending}")
+    return source.path.with_name(f"{source.path.stem}.{_PRINTED.get(kind, ending)}")
 
 
 def write_output(
@@ -29,8 +30,11 @@ def write_output(
     to_mark: Mapping[str, Sequence[int]] = {},
     *,
     overwrite: bool = False,
-) -> None:
-    """`to_mark` has, by question, the answers to number in the `mark_next` column."""
+) -> list[gradebook.LeftOut]:
+    """Returns those who have no rows in it.
+
+    `to_mark` has, by question, the answers to number in the `mark_next` column.
+    """
     now = exam.standing(session)
     rows = []
     for question in session.questions:
@@ -38,13 +42,15 @@ def write_output(
         if exam.is_lms_counted(session, question):
             found = [replace(o, score=o.row.lms_points or 0, source="lms") for o in found]
         else:
-            found = _scored(
-                question, found, grade(question, now.saved), to_mark.get(question.name, ())
-            )
+            _add_scores(question, found, grade(question, now.saved), to_mark.get(question.name, ()))
         rows.append(found)
     outcomes = in_file_order(session.source, rows)
-    write_outcomes(path, outcomes, session.source, totals=totals(now), overwrite=overwrite)
+    left_out, sums = gradebook.unfinished(session.source), []
+    if path.suffix.lower() == ".xlsx":
+        sums = [*totals(now), *(Total(out.student, None, held=out.reason) for out in left_out)]
+    write_outcomes(path, outcomes, session.source, totals=sums, overwrite=overwrite)
     note_written(session, path)
+    return left_out
 
 
 def note_written(session: Session, path: Path) -> None:
@@ -72,12 +78,12 @@ def totals(now: exam.Standing, include_unreviewed: bool = False) -> list[Total]:
     return found
 
 
-def maximum(session: Session) -> float:
+def maximum(session: Session, students: Sequence[Student] = ()) -> float:
     """For what goes to students, so it refuses a scale that was only guessed."""
     for name, most in exam.maxima(session).items():
         if most is None:
             raise Refusal("scale_needed", question=name)
-    return exam.out_of(session, students_of(session.source))
+    return exam.out_of(session, students or students_of(session.source))
 
 
 def unscored(session: Session, question: OpenQuestion, output: Path) -> list[Outcome]:
@@ -103,9 +109,9 @@ def in_file_order(source: ClassFile, by_question: Iterable[Sequence[Outcome]]) -
     return [found[row.question, row.id] for row in source.rows]
 
 
-def _scored(
+def _add_scores(
     question: OpenQuestion, rows: list[Outcome], grading: Grading | None, to_mark: Sequence[int]
-) -> list[Outcome]:
+) -> None:
     """With no grades yet, the rows have no score, and only those in `to_mark` are flagged."""
     turns = {index: str(turn) for turn, index in enumerate(to_mark, 1)}
     ids = {sent_id(index): row.id for index, row in enumerate(question.rows)}
@@ -114,31 +120,21 @@ def _scored(
     for group in question.work().groups.values():
         for index in question.present(group.members) if group.name else ():
             names.setdefault(index, []).append(group.name)
-    found = []
     for index, outcome in enumerate(rows):
         details = {"mark_next": turns.get(index, "")}
-        if grading is None:
-            outcome = replace(outcome, needs_review=index in turns)
-        else:
-            answer = grading.grades.answers[index]
+        if answer := grading.grades.answers[index] if grading else None:
             details["review_reason"] = ", ".join(answer.review_reasons)
-            details["rests_on"] = ", ".join(ids.get(sent, sent) for sent in answer.basis)
+            details["rests_on"] = ", ".join([ids.get(sent, sent) for sent in answer.basis])
             if answer.marker:
                 details["marker"] = answer.marker
             if answer.rubric is not None:
                 details["rubric_met"] = "; ".join(answer.rubric)
             if index in profiles:
                 details["profile"] = str(profiles[index])
-            outcome = replace(
-                outcome,
-                score=answer.score,
-                source=answer.source,
-                confidence=answer.confidence,
-                needs_review=answer.needs_review,
-                group=answer.group,
-                feedback=answer.feedback,
-            )
+            outcome.score, outcome.source = answer.score, answer.source
+            outcome.confidence, outcome.group = answer.confidence, answer.group
+            outcome.feedback = answer.feedback
         if index in names:
             details["group_name"] = "; ".join(names[index])
-        found.append(replace(outcome, details={**details, **outcome.details}))
-    return found
+        outcome.needs_review = answer.needs_review if answer else index in turns
+        outcome.details = {**details, **outcome.details}

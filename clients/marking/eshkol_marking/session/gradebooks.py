@@ -7,9 +7,9 @@ from eshkol_marking.files import gradebook
 from eshkol_marking.files.cells import tidy
 from eshkol_marking.files.grade_item import default_title
 from eshkol_marking.files.students import Student
-from eshkol_marking.files.uploads import Part
+from eshkol_marking.files.uploads import Part, Parts
 from eshkol_marking.record.scopes import Column
-from eshkol_marking.session import exam, exporting, feedback, releases
+from eshkol_marking.session import exam, exporting, releases, students
 from eshkol_marking.session.session import Session
 from eshkol_marking.wording import Notice, Refusal, word
 
@@ -77,7 +77,8 @@ def write(
             for told in q.told.values()
             if name in told
         ),
-        parts={s.key: _parts(now, s) for s in ready if not now.sides_only},
+        was_out_of=known.out_of if known and known.lms in ("", lms) else None,
+        parts=_parts(session, now, ready) if lms == "prairielearn" and not now.sides_only else {},
         before_writing=before_writing,
     )
     with session.record.act("did_export", actor=session.actor, is_final=True) as draft:
@@ -95,7 +96,7 @@ def title(session: Session, now: exam.Standing, language: str = "en") -> str:
         is_ours = bool(known.bands) == now.sides_only and set(known.questions) <= set(now.names)
         if is_ours and (known.is_named or (known.out_of, known.bands) == (most, _bands(now))):
             return name
-    name = default_title(session.source, exporting.maximum(session), language)
+    name = default_title(session.source, exporting.maximum(session, now.students), language)
     boundaries = " ".join(f"{boundary:g}" for boundary in now.boundaries)
     return (
         word(Notice("band_item", title=name, boundaries=boundaries), language)
@@ -109,7 +110,7 @@ def _bands(now: exam.Standing) -> list[float]:
 
 
 def _out_of(session: Session, now: exam.Standing) -> float:
-    return len(now.boundaries) if now.sides_only else exporting.maximum(session)
+    return len(now.boundaries) if now.sides_only else exporting.maximum(session, now.students)
 
 
 def _column(
@@ -129,11 +130,12 @@ def _column(
     )
 
 
-def _parts(now: exam.Standing, student: Student) -> dict[str, Part]:
-    found = {}
-    for question, _ in now.graded:
-        if question.name in student.rows and (answer := now.answer(question, student)):
-            weight = now.saved.exam.weights.get(question.name, 1)
-            text = feedback.returned(now, question, question.index_of(student.rows[question.name]))
-            found[question.name] = Part(weight * answer.score, weight * question.scale()[-1], text)
-    return found
+def _parts(session: Session, now: exam.Standing, ready: list[Student]) -> Parts:
+    return {
+        statement.student.key: {
+            part.question.name: Part(part.points, part.most, part.feedback)
+            for part in statement.parts
+            if part.points is not None and part.source != "lms"
+        }
+        for statement in students.statements(session, now, ready)
+    }

@@ -4,6 +4,7 @@ A student is settled when the evidence suffices, released when the result is hel
 when a gradebook has it. Each is a fact of its own.
 """
 
+from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -12,11 +13,11 @@ from eshkol import results
 from eshkol_marking.files.students import Student
 from eshkol_marking.record.actions import Place
 from eshkol_marking.record.record import Draft
-from eshkol_marking.record.scopes import BANDS, TOTALS, GraderUsed, Held, QuestionWork, Told, id_in
-from eshkol_marking.session import exam, feedback, grading, sending
+from eshkol_marking.record.scopes import BANDS, TOTALS, GraderUsed, Held, Told, id_in
+from eshkol_marking.session import exam, feedback, grading, reasons, sending, sides
 from eshkol_marking.session.question import OpenQuestion
 from eshkol_marking.session.session import Session
-from eshkol_marking.wording import Refusal
+from eshkol_marking.wording import Notice, Refusal
 
 _ByDestination = Mapping[str, Told] | None
 
@@ -34,7 +35,18 @@ class Change:
 class Release:
     number: int
     time: str
-    changes: list[Change]
+    actor: str
+    boundaries: list[float]  # as they then were
+    changes: list[Change]  # of a student's first release, only the total
+
+
+@dataclass(frozen=True)
+class Move:
+    """What a release does to the result of a student who had one."""
+
+    totals: tuple[float, float] | None  # before and after, unless only the band goes out
+    side: Notice | None  # the new one, if there are boundaries
+    is_crossing: bool
 
 
 def held_back(now: exam.Standing, student: Student, include_unreviewed: bool = False) -> str:
@@ -44,9 +56,9 @@ def held_back(now: exam.Standing, student: Student, include_unreviewed: bool = F
         return "unscored"
     if include_unreviewed or exam.is_settled(now, student):
         return ""
-    reasons = {reason for answer in filter(None, answers) for reason in answer.review_reasons}
+    flags = {reason for answer in filter(None, answers) for reason in answer.review_reasons}
     is_held = all(a.released or a.source == "teacher" for a in filter(None, answers))
-    is_reopened = student.key in now.rewritten or reasons & {"feedback", "unjudged"}
+    is_reopened = student.key in now.rewritten or flags & {"feedback", "unjudged"}
     told = now.saved.exam.told.get(student.key, {}).get(_destination(now))
     # A rough total was good for one band, and says nothing of any other.
     if (
@@ -57,7 +69,7 @@ def held_back(now: exam.Standing, student: Student, include_unreviewed: bool = F
     ):
         return ""  # she has released it as it stands
     passing = {"uncertain"} if now.sides_only else set()
-    return "needs_review" if is_reopened or reasons - passing else "in_doubt"
+    return "needs_review" if is_reopened or flags - passing else "in_doubt"
 
 
 def ready(now: exam.Standing, include_unreviewed: bool = False) -> list[Student]:
@@ -112,27 +124,57 @@ def make(session: Session, now: exam.Standing, students: Collection[Student]) ->
         return False
     made = {q.name: _results(now, q, students) for q, found in now.graded if found}
     number = now.saved.exam.releases + 1
+    held = {q.name: _held(now, q, made[q.name], number) for q, found in now.graded if found}
     about: dict[str, Any] = {"actor": session.actor, "fields": {"release": number}}
     with session.record.act("did_release", seen=now.saved.revision, **about) as draft:
         draft.exam.releases = draft.base.exam.releases + 1
         tell(draft, now, students, _destination(now))
-        for question, _ in now.graded:
-            if given := made.get(question.name):
-                _hold(question, draft.of(question.name), given, now.sides_only)
+        for name, given in made.items():
+            if given.answers:
+                draft.of(name).held |= held[name]
+                draft.of(name).grader = GraderUsed(version=given.version, model=given.model)
     return True
 
 
 def listed(now: exam.Standing) -> list[Release]:
     """The oldest first."""
-    found = []
+    found: list[Release] = []
+    boundaries: list[float] = []
     for step in now.saved.done.values():
-        if number := step.action.values.get((None, "releases", None)):
+        action, values = step.action, step.action.values
+        boundaries = values.get((None, "boundaries", None), boundaries) or []
+        if number := values.get((None, "releases", None)):
+            places = [(p, step.before[p], v) for p, v in values.items() if p[1] == "told"]
+            known = {(q, id_in(key or "")) for (q, _, key), before, _ in places if before}
             places = [
-                (p, step.before[p], v) for p, v in step.action.values.items() if p[1] == "told"
+                ((q, name, key), before, after)
+                for (q, name, key), before, after in places
+                if q is None or (known and (q, id_in(key or "")) in known)
             ]
             changes = [*_changes(now, places, TOTALS), *_changes(now, places, BANDS)]
-            found.append(Release(number, step.action.time, changes))
+            found.append(Release(number, action.time, action.actor, boundaries, changes))
     return found
+
+
+def moves(changes: Sequence[Change], boundaries: Sequence[float]) -> dict[str, Move]:
+    """By student's key, for those whose total or band moves."""
+    found = {}
+    for change in changes:
+        if change.question is None and (was := change.before) and (new := change.after):
+            side = _band(new, boundaries)
+            found[change.student.key] = Move(
+                None if new.boundaries else (was.score, new.score),
+                sides.band_name(*side) if side[1] else None,
+                is_crossing=side[0] != _band(was, boundaries)[0],
+            )
+    return found
+
+
+def fresh_sides(changes: Sequence[Change], boundaries: Sequence[float]) -> list[tuple[Notice, int]]:
+    """How many of the students who are new are on each side, the highest first."""
+    totals = (c.after for c in changes if c.question is None and c.after and not c.before)
+    counts = sorted(Counter(_band(told, boundaries) for told in totals).items(), reverse=True)
+    return [(sides.band_name(*side), count) for side, count in counts if side[1]]
 
 
 def sorted_out(changes: Sequence[Change]) -> tuple[int, list[tuple[Change, Told, Told]]]:
@@ -172,6 +214,13 @@ def uphold(question: OpenQuestion, indexes: Sequence[int]) -> None:
         work.upheld |= {question.references[i]: score for i, _, score in doubts if i in indexes}
 
 
+def _band(told: Told, boundaries: Sequence[float]) -> tuple[int, tuple[float, ...]]:
+    """Of a total or a band, with the boundaries that it is counted by."""
+    if told.boundaries:
+        return int(told.score), tuple(told.boundaries)
+    return sides.band(told.score, boundaries), tuple(boundaries)
+
+
 def _destination(now: exam.Standing) -> str:
     return BANDS if now.sides_only else TOTALS
 
@@ -194,21 +243,27 @@ def _results(
     return sending.send(question, now.saved).release(indexes, **grading.settings(question, work))
 
 
-def _hold(
-    question: OpenQuestion, work: QuestionWork, given: results.Release, is_rough: bool
-) -> None:
+def _held(
+    now: exam.Standing, question: OpenQuestion, given: results.Release, number: int
+) -> dict[str, Held]:
+    """A score that is held already keeps its reason, though its feedback goes out anew."""
+    graded, before, found = now.gradings[question.name], now.saved.of(question.name).held, {}
+    assert graded
+    fresh = [index for index in given.answers if not graded.grades.answers[index].released]
+    why = reasons.found(question, graded, fresh, number) if fresh else {}
     for index, one in given.answers.items():
-        answer = question.references[index]
-        was = work.held.get(answer)
-        work.held[answer] = Held(
+        was = before.get(answer := question.references[index])
+        is_kept = was and graded.grades.answers[index].released
+        found[answer] = Held(
             score=one.score,
             source=one.source,
             rubric=one.rubric,
             judged=one.judged,
             review_reasons=one.review_reasons,
-            is_rough=is_rough and (not was or was.is_rough or was.score != one.score),
+            is_rough=now.sides_only and (not was or was.is_rough or was.score != one.score),
+            reason=was.reason if was and is_kept else why.get(index),
         )
-        work.grader = GraderUsed(version=given.version, model=given.model)
+    return found
 
 
 def _changes(
@@ -217,14 +272,14 @@ def _changes(
     destination: str,
 ) -> list[Change]:
     """An answer that was rewritten is at two places, which its student joins."""
-    sides: dict[tuple[str | None, str], dict[str, tuple[str, Told]]] = {}
+    pairs: dict[tuple[str | None, str], dict[str, tuple[str, Told]]] = {}
     for (question, _, key), *pair in places:
         for side, told in zip(("before", "after"), pair, strict=True):
             if key and told and destination in told:
                 who = key if question is None else id_in(key)
-                sides.setdefault((question, who), {})[side] = key, told[destination]
+                pairs.setdefault((question, who), {})[side] = key, told[destination]
     found = []
-    for (question, who), both in sides.items():
+    for (question, who), both in pairs.items():
         (old, before), (new, after) = (both.get(side, ("", None)) for side in ("before", "after"))
         if (old, before) != (new, after) and (student := now.authors.get((question, who))):
             found.append(Change(student, question, before, after, bool(old and new and old != new)))

@@ -8,20 +8,22 @@ from eshkol_web.call import Call, Data, opaque
 from eshkol_web.views.students import named, totalled
 
 
-def results(call: Call) -> Data:
+def results(call: Call, include_unreviewed: bool = False) -> Data:
     session, now = call.session, exam.standing(call.session)
     is_set = None not in exam.maxima(session).values()
     left = [(q, exam.left_in(now, q)) for q, _ in now.graded]
+    ready = releases.ready(now, include_unreviewed)
+    going = {student.key for student in ready}
     return {
         "unfinished": [
             {"key": opaque(q.name), "left": n} for q, n in left if n != 0 or not q.work().levels()
         ],
         "doubts": [call.word(notice) for notice in exam.doubts(session)],
-        "held": [totalled(now, s) for s in now.students if releases.held_back(now, s)],
-        "pending": _changes(releases.coming(now, releases.ready(now)) if is_set else []),
+        "held": [totalled(now, s) for s in now.students if s.key not in going],
+        "pending": _changes(call, releases.coming(now, ready) if is_set else [], now.boundaries),
         "releases": [
-            {"number": made.number, "time": made.time} | _changes(made.changes)
-            for made in releases.listed(now)
+            {"number": one.number, "time": one.time} | _changes(call, one.changes, one.boundaries)
+            for one in releases.listed(now)
         ],
         "doubted": [
             {
@@ -39,18 +41,27 @@ def results(call: Call) -> Data:
     }
 
 
-def _changes(changes: Sequence[releases.Change]) -> Data:
+def _changes(call: Call, changes: Sequence[releases.Change], boundaries: list[float]) -> Data:
     fresh, revised = releases.sorted_out(changes)
-    changed = [
-        {
-            "student": named(change.student),
-            "question": change.question and opaque(change.question),
-            "isBand": bool(after.boundaries),
-            "before": before.score,
-            "after": after.score,
-            "isRewritten": change.is_rewritten,
-            "feedback": shown(after.feedback) if before.feedback != after.feedback else None,
-        }
-        for change, before, after in revised
-    ]
-    return {"fresh": fresh, "changed": changed}
+    moves = releases.moves(changes, boundaries)
+    by_student: dict[str, Data] = {}
+    for change, before, after in revised:
+        key = change.student.key
+        row = by_student.setdefault(key, {"student": named(change.student), "lines": []})
+        if move := moves.get(key):
+            row["total"] = {
+                "totals": move.totals,
+                "side": move.side and call.word(move.side),
+                "isCrossing": move.is_crossing,
+            }
+        if change.question:
+            said = shown(after.feedback) if before.feedback != after.feedback else None
+            line = {"before": before.score, "after": after.score, "feedback": said}
+            where = {"question": opaque(change.question), "isRewritten": change.is_rewritten}
+            row["lines"].append(line | where)
+    sides = releases.fresh_sides(changes, boundaries)
+    return {
+        "fresh": fresh,
+        "sides": [{"name": call.word(name), "count": count} for name, count in sides],
+        "changed": list(by_student.values()),
+    }

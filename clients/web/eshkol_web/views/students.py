@@ -5,10 +5,8 @@ from dataclasses import asdict
 from eshkol_marking.files.cells import is_made_id
 from eshkol_marking.files.students import Student
 from eshkol_marking.reports.direction import shown
-from eshkol_marking.session import exam, feedback, queue, releases, spot, students
+from eshkol_marking.session import exam, queue, reasons, releases, students
 from eshkol_marking.session.grading import grade
-from eshkol_marking.session.question import OpenQuestion
-from eshkol_marking.wording import Notice
 from eshkol_web.call import Call, Data, opaque
 from eshkol_web.views.question import text_of
 
@@ -26,9 +24,18 @@ def everyone(call: Call) -> Data:
 
 def one(call: Call, key: str) -> Data:
     now, student = exam.standing(call.session), call.student(key)
-    own = [question for question in call.session.questions if question.name in student.rows]
-    answers = [_answer(call, now, q, q.index_of(student.rows[q.name])) for q in own]
-    return totalled(now, student) | {"answers": answers}
+    appeal = students.appeal(call.session, now, student)
+    pairs = zip(appeal.statement.parts, appeal.explanations, strict=True)
+    return totalled(now, student) | {
+        "most": appeal.statement.most,
+        "remarks": [call.word(remark) for remark in appeal.remarks],
+        "answers": [_answer(call, now, *pair) for pair in pairs],
+    }
+
+
+def reason(call: Call, index: int) -> Data:
+    """Why one answer has its score."""
+    return _explained(call, reasons.explain(call.question, grade(call.question), index))
 
 
 def named(student: Student) -> Data:
@@ -49,23 +56,40 @@ def totalled(now: exam.Standing, student: Student) -> Data:
     return named(student) | found | {"isRough": now.sides_only}
 
 
-def _answer(call: Call, now: exam.Standing, question: OpenQuestion, index: int) -> Data:
-    row = question.rows[index]
-    found: Data = {"question": opaque(question.name), "index": index, "text": text_of(call, row)}
-    if exam.is_lms_counted(call.session, question):
-        score = {"score": row.lms_points or 0, "source": "lms"}
-        return found | {"found": score, "reason": call.word(Notice("because_lms")), "feedback": ""}
-    if any(index in question.equals(drawn) for drawn in spot.pending(question)):
-        return found | {"reason": call.word(Notice("because_spot_check")), "feedback": ""}
-    grading = grade(question)
-    answer, kept = grading and grading.grades.answers[index], question.work().groups
-    return found | {
-        "groups": [
-            {"id": key, "feedback": shown(kept[key].feedback)}
-            for key in queue.task(question, grading, index).groups
-            if key in kept
-        ],
-        "found": answer and {"score": answer.score, "source": answer.source},
-        "reason": call.word(students.reason(question, index)),
-        "feedback": shown(feedback.returned(now, question, index)),
+def _answer(
+    call: Call, now: exam.Standing, part: students.Part, explanation: reasons.Explanation
+) -> Data:
+    question, grading = part.question, now.gradings.get(part.question.name)
+    kept = question.work().groups
+    doubted = queue.task(question, grading, part.index).groups if grading and part.source else ()
+    return {
+        "question": opaque(question.name),
+        "index": part.index,
+        "text": text_of(call, question.rows[part.index]),
+        "found": {"score": part.score, "source": part.source} if part.source else None,
+        **{name: getattr(part, name) for name in ("top", "weight", "points", "most")},
+        "items": [item._asdict() | {"name": shown(item.name)} for item in part.items],
+        "reason": _explained(call, explanation),
+        "feedback": shown(part.feedback),
+        "groups": [{"id": k, "feedback": shown(kept[k].feedback)} for k in doubted if k in kept],
+    }
+
+
+def _explained(call: Call, explanation: reasons.Explanation) -> Data:
+    def cited(one: reasons.Cited) -> Data:
+        return {
+            "text": shown(one.text),
+            "score": one.score,
+            "isExample": one.is_example,
+            "gains": [shown(item) for item in one.gains],
+            "spans": one.spans,
+            "lacks": [shown(word) for word in one.lacks],
+            "remark": one.remark and call.word(one.remark),
+        }
+
+    return {
+        "words": call.word(explanation.words),
+        "same": [cited(one) for one in explanation.same],
+        "more": [cited(one) for one in explanation.more],
+        "doubt": explanation.doubt and call.word(explanation.doubt),
     }

@@ -26,7 +26,7 @@ export function examView() {
     ]);
     element.setAttribute("aria-busy", !exam.isFresh);
     follow(top, [saved, found?.left, exam.error?.words, state.notices], () => [
-      h("div.row", {}, h("h1.grow", {}, inline(state.file)), next(found), fileButton(t("newer"))),
+      h("div.row", {}, h("h1.grow", {}, inline(state.title || state.file)), next(found), fileButton(t("newer"))),
       state.notices.map(notice),
       exam.error && waiting(exam),
     ]);
@@ -65,7 +65,8 @@ function asRead() {
       {},
       found,
       state.read.map((words) => said(words, "p.quiet")),
-      h("p.quiet", {}, t("open.folder"), " ", h("bdi", { dir: "ltr" }, state.folder)),
+      state.folder &&
+        h("p.quiet", {}, t("open.folder"), " ", h("bdi", { dir: "ltr" }, state.folder)),
       h("div", {}, button(t("columns.check"), correct, "button", { id: "columns" })),
     ),
   );

@@ -5,7 +5,7 @@ import { button, h, panel, plain, table, text } from "../dom.js";
 import { unsavedWords } from "../drafts.js";
 import { link, notice, questionName } from "../parts.js";
 import { act, questionOf } from "../state.js";
-import { language, t } from "../words.js";
+import { language, number, t } from "../words.js";
 import { studentLink } from "./students.js";
 
 export const MAX_LINES = 200;
@@ -37,22 +37,35 @@ export function doubted({ doubted: doubts }) {
   );
 }
 
-function changes({ fresh, changed, time }) {
-  const row = ({ student, question, before, after, feedback, isRewritten, isBand }) => [
-    studentLink(student),
-    question ? questionName(questionOf(question)) : t(isBand ? "band" : "total"),
-    [
-      isRewritten && h("p", {}, t("change.answer")),
-      before !== after && h("p", {}, t("change.score", { before, after })),
-      feedback != null && h("p", {}, t(plain(feedback) ? "change.feedback" : "change.unsaid")),
-      feedback && text(feedback, "p.answer.quiet"),
-    ],
+function changes({ fresh, sides, changed, time }) {
+  const line = ({ question, before, after, feedback, isRewritten }) => [
+    h("p.quiet", {}, questionName(questionOf(question))),
+    isRewritten && h("p", {}, t("change.answer")),
+    before !== after && h("p", {}, t("change.score", { before, after })),
+    feedback != null && h("p", {}, t(plain(feedback) ? "change.feedback" : "change.unsaid")),
+    feedback && text(feedback, "p.answer.quiet"),
   ];
+  const result = ({ totals, side, isCrossing }) => [
+    totals && h("p", {}, t("change.score", { before: totals[0], after: totals[1] })),
+    side &&
+      h(
+        isCrossing ? "span.tag.flag" : "span.quiet",
+        {},
+        t(isCrossing ? "change.side" : "change.sameSide", { side: plain(side) }),
+      ),
+  ];
+  const row = ({ student, lines, total }) => [
+    studentLink(student),
+    lines.map(line),
+    total ? result(total) : h("span.quiet", {}, t("change.none")),
+  ];
+  const counts = sides.map(({ name, count }) => `${plain(name)}: ${number(count)}`).join(" · ");
   return [
     fresh > 0 && h("p", {}, t(time ? "change.fresh" : "change.ready", { n: fresh })),
+    counts && h("p.quiet.sides", {}, counts),
     changed.length > 0 &&
       table(
-        [t("student"), t("question"), t("change")],
+        [t("student"), t("change"), t("total")],
         changed.slice(0, MAX_LINES).map(row),
         "table.lined.changes",
       ),

@@ -3,7 +3,7 @@
 import { call } from "../api.js";
 import { button, checkbox, field, follow, h, panel, redraw, ticked } from "../dom.js";
 import { draftBox } from "../drafts.js";
-import { explain, said } from "../messages.js";
+import { complain, explain, said } from "../messages.js";
 import { link, questionName, waiting } from "../parts.js";
 import { questionOf, refresh, Remote, state } from "../state.js";
 import { t } from "../words.js";
@@ -44,8 +44,14 @@ export function resultsView() {
     button(label, () => write(written.files, { format }), "button", { id: `export-${format}` });
   const files = panel(
     t("export.files"),
-    h("p.quiet", {}, t("export.files.help")),
-    h("div.row", {}, offer("feedback", t("export.feedback")), offer("report", t("report.title"))),
+    h("p.quiet", {}, t("export.kept.help")),
+    h(
+      "div.row",
+      {},
+      offer("feedback", t("export.sheets")),
+      offer("feedback_files", t("export.handouts")),
+      offer("report", t("export.report")),
+    ),
     h(
       "div.row",
       {},
@@ -103,7 +109,7 @@ function gradebookPanel({ title, releases: past }, results, written) {
   const item = draftBox(
     "input",
     { id: "grade-item", maxlength: 200 },
-    `item ${state.file}`,
+    "item",
     title,
     state.revision,
   );
@@ -113,16 +119,12 @@ function gradebookPanel({ title, releases: past }, results, written) {
   ];
 
   async function send(format) {
-    const found = await results.fresh();
-    const isRelease = !found || isPending(found) || everyone.checked;
-    const shown = everyone.checked
-      ? {
-          ...found,
-          held: [],
-          pending: { ...found.pending, fresh: found.pending.fresh + found.held.length },
-        }
-      : found;
-    if (found && isRelease && !(await agreeToRelease(shown, t("release.export")))) return;
+    const message = { download: state.download, include_unreviewed: true };
+    const found = await (everyone.checked
+      ? call("results", message).catch(complain)
+      : results.fresh());
+    if (everyone.checked && !found) return;
+    if (found && isPending(found) && !(await agreeToRelease(found, t("release.export")))) return;
     const wishes = {
       item: item.isChanged() ? item.value : "", // or the default would keep an old maximum
       changes_only: changesOnly.checked,

@@ -6,8 +6,10 @@ import { button, field, follow, h, inline, keyed, plain, table, text } from "../
 import { box } from "../drafts.js";
 import { complain, said } from "../messages.js";
 import { chip, link, opener, prompt, questionName, waiting } from "../parts.js";
+import { precedents } from "../reason.js";
 import { act, questionOf, refresh, Remote, state } from "../state.js";
 import { fold, number, t } from "../words.js";
+import { rubricItems, statement } from "./statement.js";
 
 const PAGE = 200;
 
@@ -86,16 +88,7 @@ export function studentView(_, query) {
           h("span.quiet.grow", {}, inline(student.id)),
           standing(student),
         ),
-        student.total &&
-          h(
-            "p",
-            {},
-            t("total"),
-            ": ",
-            h("strong", { id: "total" }, total(student)),
-            " ",
-            h("span.quiet", {}, range(student)),
-          ),
+        statement(student, student.total && total(student), range(student)),
         student.answers.map(answer),
         h("div", {}, button(t("erase"), () => erase(student), "button.plain", { id: "erase" })),
       ],
@@ -117,7 +110,7 @@ async function erase({ key, name }) {
   }
 }
 
-function answer({ question: key, index, text: words, found, reason, feedback, groups = [] }) {
+function answer({ question: key, index, text: words, found, items, reason, feedback, groups }) {
   const question = questionOf(key);
   const change = button(t("student.change"), opener(question, index, { alone: true }), "button", {
     id: `change-${key}`,
@@ -149,7 +142,9 @@ function answer({ question: key, index, text: words, found, reason, feedback, gr
     ),
     prompt(question, "p.answer.quiet"),
     plain(words) ? text(words) : h("p.blank", {}, t("blank")),
-    h("div.sample", {}, chip(question, found), said(reason, "span.quiet.answer")),
+    h("div.sample", {}, chip(question, found), said(reason.words, "span.quiet.answer")),
+    rubricItems(items),
+    precedents(question, reason),
     plain(feedback) && [h("p.quiet", {}, t("feedback.read")), text(feedback, "p.answer.feedback")],
     groups.map(doubt),
   );

@@ -5,7 +5,7 @@ import { draftBox } from "../drafts.js";
 import { said } from "../messages.js";
 import { link } from "../parts.js";
 import { act, state } from "../state.js";
-import { isolated, number, t } from "../words.js";
+import { isolated, listed, number, t } from "../words.js";
 import { studentTable } from "./students.js";
 
 const MAX_IN_DOUBT = 15;
@@ -25,7 +25,7 @@ export function goalForm(exam) {
   const isSet = state.questions.every((one) => one.isSet || !one.isCounted);
   const top = isSet && exam ? exam.maximum : NaN;
   const drafted = (id, saved, attributes) =>
-    draftBox("input", { id, ...attributes }, `${id} ${state.file}`, saved, state.revision);
+    draftBox("input", { id, ...attributes }, id, saved, state.revision);
   const marks = drafted("boundaries", boundaries.join(", "), { placeholder: t("boundaries.hint") });
   const points = drafted("within", String(within ?? ""), { type: "number", min: 0, step: "any" });
   const failing = checkbox(readFailing, { id: "read-failing" });
@@ -38,7 +38,7 @@ export function goalForm(exam) {
     const fault = found.some((one) => !Number.isFinite(one))
       ? t(marks.value.includes("%") && !isSet ? "boundaries.early" : "boundaries.unread")
       : found.at(-1) > top && t("boundaries.high", { top });
-    const list = isolated(found.map(number).join(", "));
+    const list = isolated(listed(found.map(number)));
     const words = found.length > 0 && [
       t("boundaries.means", { n: found.length, list }),
       top > 0 && ` (${t("outOf", { top })})`,
