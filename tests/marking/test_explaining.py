@@ -59,7 +59,9 @@ def test_a_prediction_cites_marks_with_its_score_and_with_more_and_never_with_le
                 seen.add(part.score)
                 assert {one.score for one in why.same} == {part.score}
                 assert all(one.score > part.score for one in why.more)
-                assert (bool(why.more), why.doubt) == (part.score < 2, None)
+                assert bool(why.more) == (part.score < 2)
+                is_flagged = exam.standing(session).answer(part.question, student).needs_review
+                assert (why.doubt and why.doubt.code) == ("doubt_flagged" if is_flagged else None)
                 assert all(given[part.question.name, text] == score for text, score in cited(why))
     assert seen == set(SCALE)
 
@@ -70,7 +72,7 @@ def test_the_nearest_comes_first_with_the_words_and_items_that_differ(open_file,
         "The axis is tilted.": ["tilt"],
         "Our planet leans, which changes the angle of light.": ["tilt", "light"],
         "The axis is tilted, so light is direct.": ["tilt", "light"],
-        "The axis is very tilted.": None,
+        "Is the axis very tilted?": None,
     }
     rows = [{"id": f"s{n}", "answer": text} for n, text in enumerate(texts)]
     session = open_file(write_csv(tmp_path / "in.csv", rows), rubric={"tilt": 1.0, "light": 2.0})
@@ -80,7 +82,7 @@ def test_the_nearest_comes_first_with_the_words_and_items_that_differ(open_file,
     [part], [why] = found.statement.parts, found.explanations
     assert [item[:3] for item in part.items] == [("tilt", 1, True), ("light", 2, False)]
     more = why.more[0]
-    assert [more.text[start:end] for start, end in more.spans] == ["so", "light", "direct"]
+    assert [more.text[start:end] for start, end in more.spans] == ["so light", "direct"]
     assert (more.gains, more.lacks, why.same[0].text) == (
         ["light"],
         ["very"],
@@ -123,7 +125,7 @@ def test_a_released_score_keeps_its_reason_whatever_is_marked_later(session, ope
     session = open_file(session.source.path)
     after = appeal(session, who).explanations[0]
     assert cited(after) == cited(before)
-    assert str(after.words) == f"As it stood at release 1: {before.words}"
+    assert str(after.words) == f"{before.words} This is the reason that it had at release 1."
     assert str(after.same[0].remark) == "Its mark has since become 2."
 
     scheme.set_scale(session.questions[0], "0,5,10", carry="proportion")

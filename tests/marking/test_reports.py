@@ -78,7 +78,7 @@ def test_the_report_has_the_releases_and_nothing_of_any_student(session, tmp_pat
     exam.configure(session, boundaries=[4])
     assert [str(event.what) for event in timeline.events(exam.standing(session))] == [
         "Release 1. 40 students for the first time.",
-        f"A released score of 0 was marked 2, in question {question.name!r}.",
+        "A released score of 0 was marked 2.",
         "Release 2. 1 total raised. 1 student crossed a boundary. 1 score changed.",
         "The boundaries, or how the totals are made, were changed.",
     ]
@@ -90,7 +90,7 @@ def test_the_report_has_the_releases_and_nothing_of_any_student(session, tmp_pat
             r["answer"] for r in ROWS if r["answer"][20:] and r["answer"] in text_of(page)
         ] == []
     own = re.sub("|".join(re.escape(q.name) for q in session.questions), "", text_of(page))
-    assert set(re.findall("[a-z]+", own)) == {"ab"}
+    assert set(re.findall("[a-z]+", own)) == {"ab", "in"}  # the marker, and the file
 
 
 def test_a_release_shows_each_new_total_and_side(session):

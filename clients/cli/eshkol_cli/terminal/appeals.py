@@ -105,7 +105,7 @@ def _show_cited(cited: reasons.Cited) -> None:
         ("Only this student wrote", cited.lacks),
     ):
         if words:
-            say(f"{_UNDER}    {title}: {shorten(', '.join(words), 150)}", "dim")
+            say(f"{_UNDER}    {title}: {shorten(' | '.join(words), 150)}", "dim")
     if cited.remark:
         say(f"{_UNDER}    {worded(cited.remark)}", "dim")
 

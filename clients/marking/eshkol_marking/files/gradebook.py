@@ -61,7 +61,9 @@ def offered(source: ClassFile) -> list[Lms]:
     return [lms for lms in LMSES if (lms == back if back else lms in _MATCHED_BY)]
 
 
-def check_gradebook(path: Path, lms: Lms, source: ClassFile) -> None:
+def check_gradebook(
+    path: Path, lms: Lms, source: ClassFile, students: Sequence[Student] = ()
+) -> None:
     """The cheap checks, to be made before long work."""
     if lms not in LMSES:
         raise FileError("unknown_gradebook", lms=lms, known=LMSES)
@@ -70,7 +72,7 @@ def check_gradebook(path: Path, lms: Lms, source: ClassFile) -> None:
         return
     if lms not in _MATCHED_BY:
         raise FileError("not_from_prairielearn")
-    if not _keys(lms, students_of(source)):
+    if not _keys(lms, students or students_of(source)):
         code = "nobody_in_brightspace" if lms == "brightspace" else "nobody_identified"
         raise FileError(code, lms=lms.title())
 
@@ -95,9 +97,9 @@ def write_totals(
     Where there was such a file, its column `was_out_of` so much, and is not to be added again.
     PrairieLearn takes the `parts` in place of a total. `before_writing` follows every check.
     """
-    check_gradebook(path, lms, source)
+    check_gradebook(path, lms, source, students := [total.student for total in totals])
     is_upload = lms == uploads.goes_back_to(source)
-    keys = [] if is_upload else _keys(lms, [total.student for total in totals])
+    keys = [] if is_upload else _keys(lms, students)
     ready, left_out = _sort_out(totals, keys[:1] if lms == "moodle" else keys)
     left_out += unfinished(source)
     notes = left_out_notes(left_out)

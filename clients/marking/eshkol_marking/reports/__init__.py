@@ -43,6 +43,7 @@ def write_report(
     template, now = _template(path, session, "report", language, overwrite), exam.standing(session)
     totals = board.totals(session, now)
     page = template.render(
+        name=session.source.path.stem,
         written=datetime.now().astimezone(),
         now=now,
         totals=totals,

@@ -14,6 +14,7 @@ from eshkol_marking.reports.direction import shown
 from eshkol_marking.wording import number, plural, word
 
 _STATIC = files("eshkol_marking.reports") / "static"
+_often = lru_cache(maxsize=4096)  # a class's pages say the same few things many thousand times
 
 
 class Template:
@@ -57,6 +58,7 @@ def _words(language: str) -> dict[str, Any]:
     return {key: entry for path in paths for key, entry in json.loads(path.read_bytes()).items()}
 
 
+@_often
 def _word(language: str, key: str, **values: Any) -> str:
     """An entry is a text, or a list of them, from which `n` picks."""
     entry = _words(language)[key]
@@ -66,7 +68,7 @@ def _word(language: str, key: str, **values: Any) -> str:
     )
 
 
-@lru_cache(maxsize=4096)  # a class's pages spell the same few scores many thousand times
+@_often
 def _number(language: str, value: float | None) -> str:
     if value is None:
         return "–"
@@ -85,6 +87,7 @@ def _text(text: str, tag: str = "p", classes: str = "answer") -> Markup:
     return Markup(f'<{tag} class="{classes}" dir="rtl">{"".join(inner)}</{tag}>')
 
 
+@_often
 def _named(language: str, name: str) -> Markup:
     """A name that is a sentence is the question itself, and needs no label."""
     if len(name.split()) > 3:

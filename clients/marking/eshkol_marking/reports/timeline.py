@@ -23,6 +23,10 @@ class Event:
     actor: str
     what: Notice
 
+    @property
+    def question(self) -> str | None:
+        return self.what.fields.get("question")
+
 
 def events(now: exam.Standing) -> list[Event]:
     """The oldest first. What was undone is left out."""

@@ -34,10 +34,8 @@ def write(
     name, column = _column(session, now, lms, tidy(item or ""), language)
     known = now.saved.exam.columns.get(name)
     is_same = bool(known and known.lms in ("", lms) and known.out_of == column.out_of)
-    ready, totals = (
-        releases.ready(now, include_unreviewed),
-        exporting.totals(now, include_unreviewed),
-    )
+    totals = exporting.totals(now, include_unreviewed)
+    ready = [total.student for total in totals if not total.held]
     if now.sides_only:
         totals = [replace(total, score=total.band) for total in totals]
     is_repeat = False

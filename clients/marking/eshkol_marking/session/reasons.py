@@ -1,7 +1,8 @@
 """Why an answer has its score. A released score keeps the reason that it had when released."""
 
+import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from eshkol.results import GradedAnswer
 from eshkol_marking.record.scopes import Held, QuestionWork, Reason, key_in
@@ -11,6 +12,7 @@ from eshkol_marking.session.question import OpenQuestion
 from eshkol_marking.wording import Notice
 
 _SUREST = 0.99  # no prediction is called certain
+_FIRST_CAPITAL = re.compile(r"(?:^|(?<=[.?!]\s))[A-Z](?=[a-z ])")
 
 Spans = list[tuple[int, int]]
 
@@ -96,8 +98,13 @@ def explain(question: OpenQuestion, grading: Grading | None, index: int) -> Expl
     if answer.source == "blank":
         return Explanation([Notice("because_blank")])
     if answer.released and (held := work.held.get(reference)):
-        return _as_released(question, work, index, held)
-    return _worded(question, work, index, answer.source, found(question, grading, [index])[index])
+        told = _as_released(question, work, index, held)
+    else:
+        told = _worded(
+            question, work, index, answer.source, found(question, grading, [index])[index]
+        )
+    is_flagged = answer.needs_review and not told.doubt
+    return replace(told, doubt=Notice("doubt_flagged")) if is_flagged else told
 
 
 def _as_released(question: OpenQuestion, work: QuestionWork, index: int, held: Held) -> Explanation:
@@ -105,7 +112,7 @@ def _as_released(question: OpenQuestion, work: QuestionWork, index: int, held: H
         was = "because_was_duplicate" if held.source == "duplicate" else "because_was_predicted"
         return Explanation([Notice(was)], doubt=Notice("doubt_not_kept"))
     told = _worded(question, work, index, held.source, reason)
-    told.sentences.insert(0, Notice("because_as_released", release=reason.release))
+    told.sentences.append(Notice("because_as_released", release=reason.release))
     if (reason.score, reason.top) != (held.score, question.scale(work)[-1]):
         told.sentences.append(Notice("because_rescaled", score=reason.score, top=reason.top))
     return told
@@ -150,11 +157,23 @@ def _cited(question: OpenQuestion, work: QuestionWork, index: int, reason: Reaso
             remark = Notice("cited_withdrawn")
         elif now.score != score and is_same_scale:
             remark = Notice("cited_changed", score=now.score)
-        spans, theirs = alike.differences([text, own])
+        spans, theirs = _differences([text, own])
         lacks = list(dict.fromkeys(own[start:end] for start, end in theirs))
         is_example = bool(now and now.index is None)
         cited.append(Cited(text, score, is_example, gains, spans, lacks, remark))
     return cited
+
+
+def _differences(texts: list[str]) -> list[Spans]:
+    """Each one's runs of words that the other lacks. A sentence's first capital is none."""
+    found: list[Spans] = []
+    texts = [_FIRST_CAPITAL.sub(lambda letter: letter[0].lower(), text) for text in texts]
+    for text, words in zip(texts, alike.differences(texts), strict=True):
+        found.append(runs := [])
+        for start, end in words:
+            is_next = runs and text[runs[-1][1] : start].isspace()
+            runs.append((runs.pop()[0] if is_next else start, end))
+    return found
 
 
 def _gains(items: list[str], answer: GradedAnswer) -> list[str]:

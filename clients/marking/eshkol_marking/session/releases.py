@@ -7,6 +7,7 @@ when a gradebook has it. Each is a fact of its own.
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 from eshkol import results
@@ -15,6 +16,7 @@ from eshkol_marking.record.actions import Place
 from eshkol_marking.record.record import Draft
 from eshkol_marking.record.scopes import BANDS, TOTALS, GraderUsed, Held, Told, id_in
 from eshkol_marking.session import exam, feedback, grading, reasons, sending, sides
+from eshkol_marking.session.connection import side_by_side
 from eshkol_marking.session.question import OpenQuestion
 from eshkol_marking.session.session import Session
 from eshkol_marking.wording import Notice, Refusal
@@ -94,6 +96,7 @@ def tell(draft: Draft, now: exam.Standing, students: Collection[Student], destin
         told = _result(now, student)
         draft.exam.told[student.key] = draft.exam.told.get(student.key, {}) | {destination: told}
     counted = {question.name: question for question, _ in now.graded}
+    shared = cache(Told)  # many answers are told the same
     for name in now.names:
         work, own = draft.of(name), [s for s in students if name in s.rows]
         ids = {student.rows[name].id for student in own}
@@ -102,7 +105,7 @@ def tell(draft: Draft, now: exam.Standing, students: Collection[Student], destin
             index = counted[name].index_of(student.rows[name])
             answer, graded = counted[name].references[index], now.answer(counted[name], student)
             score = graded.score if graded and not now.sides_only else 0
-            told = Told(score=score, feedback=feedback.returned(now, counted[name], index))
+            told = shared(score=score, feedback=feedback.returned(now, counted[name], index))
             work.told[answer] = work.told.get(answer, {}) | {destination: told}
 
 
@@ -122,17 +125,19 @@ def make(session: Session, now: exam.Standing, students: Collection[Student]) ->
     """Whether anything of theirs was new."""
     if not coming(now, students):
         return False
-    made = {q.name: _results(now, q, students) for q, found in now.graded if found}
+    scored = [question for question, found in now.graded if found]
+    given = side_by_side(lambda question: _results(now, question, students), scored)
+    made = {question.name: one for question, one in zip(scored, given, strict=True)}
     number = now.saved.exam.releases + 1
-    held = {q.name: _held(now, q, made[q.name], number) for q, found in now.graded if found}
+    held = {q.name: _held(now, q, made[q.name], number) for q in scored}
     about: dict[str, Any] = {"actor": session.actor, "fields": {"release": number}}
     with session.record.act("did_release", seen=now.saved.revision, **about) as draft:
         draft.exam.releases = draft.base.exam.releases + 1
         tell(draft, now, students, _destination(now))
-        for name, given in made.items():
-            if given.answers:
+        for name, one in made.items():
+            if one.answers:
                 draft.of(name).held |= held[name]
-                draft.of(name).grader = GraderUsed(version=given.version, model=given.model)
+                draft.of(name).grader = GraderUsed(version=one.version, model=one.model)
     return True
 
 

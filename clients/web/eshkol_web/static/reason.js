@@ -12,7 +12,7 @@ import { t } from "./words.js";
  * @typedef {{words: Shown, same: Cited[], more: Cited[], doubt: Shown | null}} Reason
  */
 
-const MAX_WORDS = 15;
+const MAX_WORDS = 8;
 
 /**
  * @param {string} label
@@ -24,7 +24,7 @@ const listed = (label, words) =>
     "p.quiet",
     {},
     label,
-    words.slice(0, MAX_WORDS).map((word, place) => [place ? ", " : " ", inline(word)]),
+    words.slice(0, MAX_WORDS).map((word, place) => [place ? " · " : " ", inline(word)]),
     words.length > MAX_WORDS && "…",
   );
 

@@ -142,7 +142,7 @@ function answer({ question: key, index, text: words, found, items, reason, feedb
     ),
     prompt(question, "p.answer.quiet"),
     plain(words) ? text(words) : h("p.blank", {}, t("blank")),
-    h("div.sample", {}, chip(question, found), said(reason.words, "span.quiet.answer")),
+    h("div.sample", {}, chip(question, found), said(reason.words, "p.grow")),
     rubricItems(items),
     precedents(question, reason),
     plain(feedback) && [h("p.quiet", {}, t("feedback.read")), text(feedback, "p.answer.feedback")],
