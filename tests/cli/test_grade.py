@@ -188,6 +188,8 @@ def test_an_exam_ends_with_totals_and_a_second_release_has_the_changes_alone(run
     appeal |= {"mark": "2", "comment": "Appeal accepted."}
     done = run("grade", write_csv(tmp_path / "edited.csv", rows), *flags, "--changes-only")
     assert ": 0 to 2" in done.stdout
+    assert re.search(rf"Total, {appeal['id']}: \d to \d, (now|still): (pass|fail)", done.stdout)
+    assert "first add" not in done.stdout
     [line] = read_csv(tmp_path / "edited.graded.changes.moodle.csv")
     assert (line["ID number"], line["Feedback"].endswith("Appeal accepted.")) == (
         appeal["id"],

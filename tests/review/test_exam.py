@@ -102,6 +102,7 @@ def test_an_export_goes_all_the_way_to_a_second_release(start, visit, tmp_path):
         page.click("#tab-students")
         page.fill("#find-student", "גל")
         page.get_by_role("link", name="גל").click()
+        expect(page.locator("#statement #total")).to_have_text(f"{first['p2']:g}")
         page.get_by_role("button", name=SAY["student.change"]).first.click()
         ready(page)
         was = int(page.locator("dialog .verdict .chip").text_content().strip("≈"))
@@ -117,6 +118,8 @@ def test_an_export_goes_all_the_way_to_a_second_release(start, visit, tmp_path):
         mark_all(page, truth)
         page.click("#tab-results")
         expect(page.locator("#pending tbody tr")).to_have_text([re.compile("גל")])
+        total = f"{first['p2']:g}.*{first['p2'] - was + (was + 1) % 4:g}.*(עובר|נכשל)"
+        expect(page.locator("#pending td").last).to_have_text(re.compile(total))
         page.check("#changes-only")
         page.click("#export-moodle")
         second = totals(export(page)[0]["path"])

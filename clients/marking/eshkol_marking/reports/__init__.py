@@ -67,7 +67,7 @@ def write_feedback(
     check_feedback(path, session.source)
     template = _template(path, session, "feedback", language, overwrite)
     now = exam.standing(session)
-    exporting.maximum(session, now.students)  # it refuses a scale that was only guessed
+    exporting.maximum(session)  # it refuses a scale that was only guessed
     held = [LeftOut(s, releases.held_back(now, s, include_unreviewed)) for s in now.students]
     ready = students.statements(session, now, [student for student, why in held if not why])
     written = datetime.now().astimezone()

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from eshkol_marking.files import gradebook
 from eshkol_marking.files.records import MARKS_FILE_COLUMN, ClassFile, Outcome
-from eshkol_marking.files.students import Student, Total, joined_feedback, students_of
+from eshkol_marking.files.students import Total, joined_feedback
 from eshkol_marking.files.writer import write_outcomes
 from eshkol_marking.session import exam, feedback, releases
 from eshkol_marking.session.connection import sent_id
@@ -78,12 +78,12 @@ def totals(now: exam.Standing, include_unreviewed: bool = False) -> list[Total]:
     return found
 
 
-def maximum(session: Session, students: Sequence[Student] = ()) -> float:
+def maximum(session: Session) -> float:
     """For what goes to students, so it refuses a scale that was only guessed."""
     for name, most in exam.maxima(session).items():
         if most is None:
             raise Refusal("scale_needed", question=name)
-    return exam.out_of(session, students or students_of(session.source))
+    return exam.out_of(session, session.students)
 
 
 def unscored(session: Session, question: OpenQuestion, output: Path) -> list[Outcome]:

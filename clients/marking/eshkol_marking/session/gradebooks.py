@@ -94,7 +94,7 @@ def title(session: Session, now: exam.Standing, language: str = "en") -> str:
         is_ours = bool(known.bands) == now.sides_only and set(known.questions) <= set(now.names)
         if is_ours and (known.is_named or (known.out_of, known.bands) == (most, _bands(now))):
             return name
-    name = default_title(session.source, exporting.maximum(session, now.students), language)
+    name = default_title(session.source, exporting.maximum(session), language)
     boundaries = " ".join(f"{boundary:g}" for boundary in now.boundaries)
     return (
         word(Notice("band_item", title=name, boundaries=boundaries), language)
@@ -108,7 +108,7 @@ def _bands(now: exam.Standing) -> list[float]:
 
 
 def _out_of(session: Session, now: exam.Standing) -> float:
-    return len(now.boundaries) if now.sides_only else exporting.maximum(session, now.students)
+    return len(now.boundaries) if now.sides_only else exporting.maximum(session)
 
 
 def _column(

@@ -56,6 +56,8 @@ def held_back(now: exam.Standing, student: Student, include_unreviewed: bool = F
     answers = [now.answer(q, student) for q, _ in now.graded if q.name in student.rows]
     if None in answers:
         return "unscored"
+    if student.key in now.disputed:  # not even on request: the mark itself is in question
+        return "needs_review"
     if include_unreviewed or exam.is_settled(now, student):
         return ""
     flags = {reason for answer in filter(None, answers) for reason in answer.review_reasons}

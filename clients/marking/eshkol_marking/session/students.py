@@ -7,7 +7,7 @@ from typing import NamedTuple
 from eshkol.results import GradedAnswer, Total
 from eshkol_common.text import flat_key
 from eshkol_marking.files.records import Row
-from eshkol_marking.files.students import Student, students_of
+from eshkol_marking.files.students import Student
 from eshkol_marking.record.scopes import TOTALS, QuestionWork
 from eshkol_marking.session import feedback, reasons
 from eshkol_marking.session.exam import Standing, is_lms_counted
@@ -68,7 +68,7 @@ class Appeal:
 def find(session: Session, text: str) -> list[Student]:
     """Those whose name and ids hold each of the words; or the one whose id is just that."""
     wanted, found = _folded(text), []
-    for student in students_of(session.source):
+    for student in session.students:
         names = [student.name, student.id, *student.identity.values()]
         names = [_folded(name) for name in (*names, *(row.id for row in student.rows.values()))]
         if all(any(word in name for name in names) for word in wanted.split()):

@@ -17,7 +17,7 @@ export function examView() {
   const [top, questions, goal, totals] = [h("div.stack"), h("div"), h("div"), h("div")];
 
   function update() {
-    const found = exam.get();
+    const found = state.embedding ? undefined : exam.get(); // it would wait for them all
     const saved = state.questions.map((one) => [
       one.isSet,
       one.marks.size,
@@ -25,8 +25,9 @@ export function examView() {
       one.weight,
     ]);
     element.setAttribute("aria-busy", !exam.isFresh);
-    follow(top, [saved, found?.left, exam.error?.words, state.notices], () => [
+    follow(top, [saved, found?.left, exam.error?.words, state.notices, state.embedding], () => [
       h("div.row", {}, h("h1.grow", {}, inline(state.title || state.file)), next(found), fileButton(t("newer"))),
+      state.embedding > 0 && h("p.quiet", {}, t("exam.embedding", { n: state.embedding })),
       state.notices.map(notice),
       exam.error && waiting(exam),
     ]);
