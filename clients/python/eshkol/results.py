@@ -257,6 +257,14 @@ class Total:
     unsettled: list[str] = field(default_factory=list, compare=False)  # such as "near_boundary"
 
 
+class Round(NamedTuple):
+    """What to mark next in one question of an exam."""
+
+    question: int  # its position
+    indexes: list[int]
+    first_marks: int  # if it lacks any, `Question.suggest` chooses them
+
+
 @dataclass(frozen=True)
 class ExamGrades:
     totals: Mapping[Hashable, Total]
@@ -266,6 +274,7 @@ class ExamGrades:
     expected_differing: float = 0  # scores that are not the ones that the teacher would give
     markers: Mapping[str, Marker[tuple[int, int]]] = field(default_factory=dict)
     severities: Mapping[str, float] = field(default_factory=dict)  # for `Question.severities`
+    rounds: list[Round] = field(default_factory=list)  # if `round_size` was given
 
 
 @dataclass(frozen=True)

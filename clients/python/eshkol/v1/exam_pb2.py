@@ -16,7 +16,7 @@ from eshkol.v1 import clusterer_pb2 as eshkol_dot_v1_dot_clusterer__pb2
 from eshkol.v1 import results_pb2 as eshkol_dot_v1_dot_results__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x14\x65shkol/v1/exam.proto\x12\teshkol.v1\x1a\x19\x65shkol/v1/clusterer.proto\x1a\x17\x65shkol/v1/results.proto\"\xee\x03\n\x12TotalScoresRequest\x12*\n\tquestions\x18\x01 \x03(\x0b\x32\x17.eshkol.v1.ExamQuestion\x12\x12\n\nboundaries\x18\x02 \x03(\x01\x12\x13\n\x06within\x18\x03 \x01(\x01H\x00\x88\x01\x01\x12\x15\n\rread_failures\x18\x04 \x01(\x08\x12\x44\n\x0cgiven_points\x18\x05 \x03(\x0b\x32..eshkol.v1.TotalScoresRequest.GivenPointsEntry\x12\x12\n\x05\x63ount\x18\x06 \x01(\rH\x01\x88\x01\x01\x12\'\n\x08\x65xcluded\x18\x07 \x03(\x0b\x32\x15.eshkol.v1.ExamAnswer\x12\x12\n\nsides_only\x18\x08 \x01(\x08\x12\x44\n\x0cgiven_maxima\x18\t \x03(\x0b\x32..eshkol.v1.TotalScoresRequest.GivenMaximaEntry\x12\x12\n\nomit_parts\x18\n \x01(\x08\x1a\x32\n\x10GivenPointsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\x1a\x32\n\x10GivenMaximaEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\x42\t\n\x07_withinB\x08\n\x06_count\"t\n\x0c\x45xamQuestion\x12/\n\x06grades\x18\x01 \x01(\x0b\x32\x1f.eshkol.v1.GradeAnswersResponse\x12\x13\n\x0bstudent_ids\x18\x02 \x03(\t\x12\x13\n\x06weight\x18\x03 \x01(\x01H\x00\x88\x01\x01\x42\t\n\x07_weight\"1\n\nExamAnswer\x12\x10\n\x08question\x18\x01 \x01(\r\x12\x11\n\tanswer_id\x18\x02 \x01(\t\"\xa2\x03\n\x13TotalScoresResponse\x12 \n\x06totals\x18\x01 \x03(\x0b\x32\x10.eshkol.v1.Total\x12*\n\x0bsuggestions\x18\x02 \x03(\x0b\x32\x15.eshkol.v1.ExamAnswer\x12\x1f\n\x05start\x18\x03 \x01(\x0b\x32\x10.eshkol.v1.Start\x12\x1c\n\x14remaining_mark_count\x18\x04 \x01(\r\x12\x1c\n\x14\x65xpected_wrong_count\x18\x05 \x01(\x01\x12\x1f\n\x05maker\x18\x06 \x01(\x0b\x32\x10.eshkol.v1.Maker\x12 \n\x18\x65xpected_differing_count\x18\x07 \x01(\x01\x12&\n\x07markers\x18\x08 \x03(\x0b\x32\x15.eshkol.v1.ExamMarker\x12\x42\n\nseverities\x18\t \x03(\x0b\x32..eshkol.v1.TotalScoresResponse.SeveritiesEntry\x1a\x31\n\x0fSeveritiesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\"X\n\nExamMarker\x12!\n\x06marker\x18\x01 \x01(\x0b\x32\x11.eshkol.v1.Marker\x12\'\n\x08\x64oubtful\x18\x02 \x03(\x0b\x32\x15.eshkol.v1.ExamAnswer\"(\n\x05Start\x12\x10\n\x08question\x18\x01 \x01(\r\x12\r\n\x05\x63ount\x18\x02 \x01(\r\"\xf3\x01\n\x05Total\x12\x12\n\nstudent_id\x18\x01 \x01(\t\x12\r\n\x05score\x18\x02 \x01(\x01\x12\x0b\n\x03low\x18\x03 \x01(\x01\x12\x0c\n\x04high\x18\x04 \x01(\x01\x12\x0f\n\x07settled\x18\x05 \x01(\x08\x12\x11\n\x04\x62\x61nd\x18\x06 \x01(\rH\x00\x88\x01\x01\x12\x14\n\x07maximum\x18\x07 \x01(\x01H\x01\x88\x01\x01\x12\x1e\n\x05parts\x18\x08 \x03(\x0b\x32\x0f.eshkol.v1.Part\x12\x14\n\x0cgiven_points\x18\t \x01(\x01\x12\'\n\tunsettled\x18\n \x03(\x0e\x32\x14.eshkol.v1.UnsettledB\x07\n\x05_bandB\n\n\x08_maximum\"j\n\x04Part\x12\x10\n\x08question\x18\x01 \x01(\r\x12\x11\n\tanswer_id\x18\x02 \x01(\t\x12\x12\n\x05score\x18\x03 \x01(\x01H\x00\x88\x01\x01\x12\x0f\n\x07maximum\x18\x04 \x01(\x01\x12\x0e\n\x06weight\x18\x05 \x01(\x01\x42\x08\n\x06_score\"j\n\x12ReleaseExamRequest\x12+\n\x04\x65xam\x18\x01 \x01(\x0b\x32\x1d.eshkol.v1.TotalScoresRequest\x12\x10\n\x08\x61lso_ids\x18\x02 \x03(\t\x12\x15\n\rheld_back_ids\x18\x03 \x03(\t\"\xa1\x01\n\x13ReleaseExamResponse\x12$\n\x08releases\x18\x01 \x03(\x0b\x32\x12.eshkol.v1.Release\x12 \n\x06totals\x18\x02 \x03(\x0b\x32\x10.eshkol.v1.Total\x12!\n\x07waiting\x18\x03 \x03(\x0b\x32\x10.eshkol.v1.Total\x12\x1f\n\x05maker\x18\x04 \x01(\x0b\x32\x10.eshkol.v1.Maker*\xf9\x01\n\tUnsettled\x12\x19\n\x15UNSETTLED_UNSPECIFIED\x10\x00\x12\x16\n\x12UNSETTLED_UNSCORED\x10\x01\x12\x17\n\x13UNSETTLED_FEW_MARKS\x10\x02\x12\x1c\n\x18UNSETTLED_MARKERS_DIFFER\x10\x03\x12\x1a\n\x16UNSETTLED_NEEDS_REVIEW\x10\x04\x12\x1b\n\x17UNSETTLED_NEAR_BOUNDARY\x10\x05\x12\x16\n\x12UNSETTLED_TOO_WIDE\x10\x06\x12\x1c\n\x18UNSETTLED_UNREAD_FAILURE\x10\x07\x12\x13\n\x0fUNSETTLED_SHIFT\x10\x08\x32\xa9\x01\n\x0b\x45xamService\x12L\n\x0bTotalScores\x12\x1d.eshkol.v1.TotalScoresRequest\x1a\x1e.eshkol.v1.TotalScoresResponse\x12L\n\x0bReleaseExam\x12\x1d.eshkol.v1.ReleaseExamRequest\x1a\x1e.eshkol.v1.ReleaseExamResponseB\x10\n\x0cio.eshkol.v1P\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x14\x65shkol/v1/exam.proto\x12\teshkol.v1\x1a\x19\x65shkol/v1/clusterer.proto\x1a\x17\x65shkol/v1/results.proto\"\x82\x04\n\x12TotalScoresRequest\x12*\n\tquestions\x18\x01 \x03(\x0b\x32\x17.eshkol.v1.ExamQuestion\x12\x12\n\nboundaries\x18\x02 \x03(\x01\x12\x13\n\x06within\x18\x03 \x01(\x01H\x00\x88\x01\x01\x12\x15\n\rread_failures\x18\x04 \x01(\x08\x12\x44\n\x0cgiven_points\x18\x05 \x03(\x0b\x32..eshkol.v1.TotalScoresRequest.GivenPointsEntry\x12\x12\n\x05\x63ount\x18\x06 \x01(\rH\x01\x88\x01\x01\x12\'\n\x08\x65xcluded\x18\x07 \x03(\x0b\x32\x15.eshkol.v1.ExamAnswer\x12\x12\n\nsides_only\x18\x08 \x01(\x08\x12\x44\n\x0cgiven_maxima\x18\t \x03(\x0b\x32..eshkol.v1.TotalScoresRequest.GivenMaximaEntry\x12\x12\n\nomit_parts\x18\n \x01(\x08\x12\x12\n\nround_size\x18\x0b \x01(\r\x1a\x32\n\x10GivenPointsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\x1a\x32\n\x10GivenMaximaEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\x42\t\n\x07_withinB\x08\n\x06_count\"t\n\x0c\x45xamQuestion\x12/\n\x06grades\x18\x01 \x01(\x0b\x32\x1f.eshkol.v1.GradeAnswersResponse\x12\x13\n\x0bstudent_ids\x18\x02 \x03(\t\x12\x13\n\x06weight\x18\x03 \x01(\x01H\x00\x88\x01\x01\x42\t\n\x07_weight\"1\n\nExamAnswer\x12\x10\n\x08question\x18\x01 \x01(\r\x12\x11\n\tanswer_id\x18\x02 \x01(\t\"\xc4\x03\n\x13TotalScoresResponse\x12 \n\x06totals\x18\x01 \x03(\x0b\x32\x10.eshkol.v1.Total\x12*\n\x0bsuggestions\x18\x02 \x03(\x0b\x32\x15.eshkol.v1.ExamAnswer\x12\x1f\n\x05start\x18\x03 \x01(\x0b\x32\x10.eshkol.v1.Start\x12\x1c\n\x14remaining_mark_count\x18\x04 \x01(\r\x12\x1c\n\x14\x65xpected_wrong_count\x18\x05 \x01(\x01\x12\x1f\n\x05maker\x18\x06 \x01(\x0b\x32\x10.eshkol.v1.Maker\x12 \n\x18\x65xpected_differing_count\x18\x07 \x01(\x01\x12&\n\x07markers\x18\x08 \x03(\x0b\x32\x15.eshkol.v1.ExamMarker\x12\x42\n\nseverities\x18\t \x03(\x0b\x32..eshkol.v1.TotalScoresResponse.SeveritiesEntry\x12 \n\x06rounds\x18\n \x03(\x0b\x32\x10.eshkol.v1.Round\x1a\x31\n\x0fSeveritiesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\"B\n\x05Round\x12\x10\n\x08question\x18\x01 \x01(\r\x12\x12\n\nanswer_ids\x18\x02 \x03(\t\x12\x13\n\x0bstart_count\x18\x03 \x01(\r\"X\n\nExamMarker\x12!\n\x06marker\x18\x01 \x01(\x0b\x32\x11.eshkol.v1.Marker\x12\'\n\x08\x64oubtful\x18\x02 \x03(\x0b\x32\x15.eshkol.v1.ExamAnswer\"(\n\x05Start\x12\x10\n\x08question\x18\x01 \x01(\r\x12\r\n\x05\x63ount\x18\x02 \x01(\r\"\xf3\x01\n\x05Total\x12\x12\n\nstudent_id\x18\x01 \x01(\t\x12\r\n\x05score\x18\x02 \x01(\x01\x12\x0b\n\x03low\x18\x03 \x01(\x01\x12\x0c\n\x04high\x18\x04 \x01(\x01\x12\x0f\n\x07settled\x18\x05 \x01(\x08\x12\x11\n\x04\x62\x61nd\x18\x06 \x01(\rH\x00\x88\x01\x01\x12\x14\n\x07maximum\x18\x07 \x01(\x01H\x01\x88\x01\x01\x12\x1e\n\x05parts\x18\x08 \x03(\x0b\x32\x0f.eshkol.v1.Part\x12\x14\n\x0cgiven_points\x18\t \x01(\x01\x12\'\n\tunsettled\x18\n \x03(\x0e\x32\x14.eshkol.v1.UnsettledB\x07\n\x05_bandB\n\n\x08_maximum\"j\n\x04Part\x12\x10\n\x08question\x18\x01 \x01(\r\x12\x11\n\tanswer_id\x18\x02 \x01(\t\x12\x12\n\x05score\x18\x03 \x01(\x01H\x00\x88\x01\x01\x12\x0f\n\x07maximum\x18\x04 \x01(\x01\x12\x0e\n\x06weight\x18\x05 \x01(\x01\x42\x08\n\x06_score\"j\n\x12ReleaseExamRequest\x12+\n\x04\x65xam\x18\x01 \x01(\x0b\x32\x1d.eshkol.v1.TotalScoresRequest\x12\x10\n\x08\x61lso_ids\x18\x02 \x03(\t\x12\x15\n\rheld_back_ids\x18\x03 \x03(\t\"\xa1\x01\n\x13ReleaseExamResponse\x12$\n\x08releases\x18\x01 \x03(\x0b\x32\x12.eshkol.v1.Release\x12 \n\x06totals\x18\x02 \x03(\x0b\x32\x10.eshkol.v1.Total\x12!\n\x07waiting\x18\x03 \x03(\x0b\x32\x10.eshkol.v1.Total\x12\x1f\n\x05maker\x18\x04 \x01(\x0b\x32\x10.eshkol.v1.Maker*\xf9\x01\n\tUnsettled\x12\x19\n\x15UNSETTLED_UNSPECIFIED\x10\x00\x12\x16\n\x12UNSETTLED_UNSCORED\x10\x01\x12\x17\n\x13UNSETTLED_FEW_MARKS\x10\x02\x12\x1c\n\x18UNSETTLED_MARKERS_DIFFER\x10\x03\x12\x1a\n\x16UNSETTLED_NEEDS_REVIEW\x10\x04\x12\x1b\n\x17UNSETTLED_NEAR_BOUNDARY\x10\x05\x12\x16\n\x12UNSETTLED_TOO_WIDE\x10\x06\x12\x1c\n\x18UNSETTLED_UNREAD_FAILURE\x10\x07\x12\x13\n\x0fUNSETTLED_SHIFT\x10\x08\x32\xa9\x01\n\x0b\x45xamService\x12L\n\x0bTotalScores\x12\x1d.eshkol.v1.TotalScoresRequest\x1a\x1e.eshkol.v1.TotalScoresResponse\x12L\n\x0bReleaseExam\x12\x1d.eshkol.v1.ReleaseExamRequest\x1a\x1e.eshkol.v1.ReleaseExamResponseB\x10\n\x0cio.eshkol.v1P\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -30,34 +30,36 @@ if _descriptor._USE_C_DESCRIPTORS == False:
   _globals['_TOTALSCORESREQUEST_GIVENMAXIMAENTRY']._serialized_options = b'8\001'
   _globals['_TOTALSCORESRESPONSE_SEVERITIESENTRY']._options = None
   _globals['_TOTALSCORESRESPONSE_SEVERITIESENTRY']._serialized_options = b'8\001'
-  _globals['_UNSETTLED']._serialized_start=1933
-  _globals['_UNSETTLED']._serialized_end=2182
+  _globals['_UNSETTLED']._serialized_start=2055
+  _globals['_UNSETTLED']._serialized_end=2304
   _globals['_TOTALSCORESREQUEST']._serialized_start=88
-  _globals['_TOTALSCORESREQUEST']._serialized_end=582
-  _globals['_TOTALSCORESREQUEST_GIVENPOINTSENTRY']._serialized_start=459
-  _globals['_TOTALSCORESREQUEST_GIVENPOINTSENTRY']._serialized_end=509
-  _globals['_TOTALSCORESREQUEST_GIVENMAXIMAENTRY']._serialized_start=511
-  _globals['_TOTALSCORESREQUEST_GIVENMAXIMAENTRY']._serialized_end=561
-  _globals['_EXAMQUESTION']._serialized_start=584
-  _globals['_EXAMQUESTION']._serialized_end=700
-  _globals['_EXAMANSWER']._serialized_start=702
-  _globals['_EXAMANSWER']._serialized_end=751
-  _globals['_TOTALSCORESRESPONSE']._serialized_start=754
-  _globals['_TOTALSCORESRESPONSE']._serialized_end=1172
-  _globals['_TOTALSCORESRESPONSE_SEVERITIESENTRY']._serialized_start=1123
-  _globals['_TOTALSCORESRESPONSE_SEVERITIESENTRY']._serialized_end=1172
-  _globals['_EXAMMARKER']._serialized_start=1174
-  _globals['_EXAMMARKER']._serialized_end=1262
-  _globals['_START']._serialized_start=1264
-  _globals['_START']._serialized_end=1304
-  _globals['_TOTAL']._serialized_start=1307
-  _globals['_TOTAL']._serialized_end=1550
-  _globals['_PART']._serialized_start=1552
-  _globals['_PART']._serialized_end=1658
-  _globals['_RELEASEEXAMREQUEST']._serialized_start=1660
-  _globals['_RELEASEEXAMREQUEST']._serialized_end=1766
-  _globals['_RELEASEEXAMRESPONSE']._serialized_start=1769
-  _globals['_RELEASEEXAMRESPONSE']._serialized_end=1930
-  _globals['_EXAMSERVICE']._serialized_start=2185
-  _globals['_EXAMSERVICE']._serialized_end=2354
+  _globals['_TOTALSCORESREQUEST']._serialized_end=602
+  _globals['_TOTALSCORESREQUEST_GIVENPOINTSENTRY']._serialized_start=479
+  _globals['_TOTALSCORESREQUEST_GIVENPOINTSENTRY']._serialized_end=529
+  _globals['_TOTALSCORESREQUEST_GIVENMAXIMAENTRY']._serialized_start=531
+  _globals['_TOTALSCORESREQUEST_GIVENMAXIMAENTRY']._serialized_end=581
+  _globals['_EXAMQUESTION']._serialized_start=604
+  _globals['_EXAMQUESTION']._serialized_end=720
+  _globals['_EXAMANSWER']._serialized_start=722
+  _globals['_EXAMANSWER']._serialized_end=771
+  _globals['_TOTALSCORESRESPONSE']._serialized_start=774
+  _globals['_TOTALSCORESRESPONSE']._serialized_end=1226
+  _globals['_TOTALSCORESRESPONSE_SEVERITIESENTRY']._serialized_start=1177
+  _globals['_TOTALSCORESRESPONSE_SEVERITIESENTRY']._serialized_end=1226
+  _globals['_ROUND']._serialized_start=1228
+  _globals['_ROUND']._serialized_end=1294
+  _globals['_EXAMMARKER']._serialized_start=1296
+  _globals['_EXAMMARKER']._serialized_end=1384
+  _globals['_START']._serialized_start=1386
+  _globals['_START']._serialized_end=1426
+  _globals['_TOTAL']._serialized_start=1429
+  _globals['_TOTAL']._serialized_end=1672
+  _globals['_PART']._serialized_start=1674
+  _globals['_PART']._serialized_end=1780
+  _globals['_RELEASEEXAMREQUEST']._serialized_start=1782
+  _globals['_RELEASEEXAMREQUEST']._serialized_end=1888
+  _globals['_RELEASEEXAMRESPONSE']._serialized_start=1891
+  _globals['_RELEASEEXAMRESPONSE']._serialized_end=2052
+  _globals['_EXAMSERVICE']._serialized_start=2307
+  _globals['_EXAMSERVICE']._serialized_end=2476
 # @@protoc_insertion_point(module_scope)

@@ -120,6 +120,7 @@ class TotalScoresRequest(google.protobuf.message.Message):
     SIDES_ONLY_FIELD_NUMBER: builtins.int
     GIVEN_MAXIMA_FIELD_NUMBER: builtins.int
     OMIT_PARTS_FIELD_NUMBER: builtins.int
+    ROUND_SIZE_FIELD_NUMBER: builtins.int
     within: builtins.float
     """Settle each total to within so many points."""
     read_failures: builtins.bool
@@ -134,6 +135,8 @@ class TotalScoresRequest(google.protobuf.message.Message):
     """
     omit_parts: builtins.bool
     """Leave out each total's parts, which are most of a large exam's reply."""
+    round_size: builtins.int
+    """Also give `rounds`, of up to so many answers each."""
     @property
     def questions(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___ExamQuestion]:
         """Students may have had different questions."""
@@ -167,9 +170,10 @@ class TotalScoresRequest(google.protobuf.message.Message):
         sides_only: builtins.bool = ...,
         given_maxima: collections.abc.Mapping[builtins.str, builtins.float] | None = ...,
         omit_parts: builtins.bool = ...,
+        round_size: builtins.int = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["_count", b"_count", "_within", b"_within", "count", b"count", "within", b"within"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_count", b"_count", "_within", b"_within", "boundaries", b"boundaries", "count", b"count", "excluded", b"excluded", "given_maxima", b"given_maxima", "given_points", b"given_points", "omit_parts", b"omit_parts", "questions", b"questions", "read_failures", b"read_failures", "sides_only", b"sides_only", "within", b"within"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["_count", b"_count", "_within", b"_within", "boundaries", b"boundaries", "count", b"count", "excluded", b"excluded", "given_maxima", b"given_maxima", "given_points", b"given_points", "omit_parts", b"omit_parts", "questions", b"questions", "read_failures", b"read_failures", "round_size", b"round_size", "sides_only", b"sides_only", "within", b"within"]) -> None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_count", b"_count"]) -> typing.Literal["count"] | None: ...
     @typing.overload
@@ -264,6 +268,7 @@ class TotalScoresResponse(google.protobuf.message.Message):
     EXPECTED_DIFFERING_COUNT_FIELD_NUMBER: builtins.int
     MARKERS_FIELD_NUMBER: builtins.int
     SEVERITIES_FIELD_NUMBER: builtins.int
+    ROUNDS_FIELD_NUMBER: builtins.int
     remaining_mark_count: builtins.int
     """About how many more marks the exam needs."""
     expected_wrong_count: builtins.float
@@ -296,6 +301,12 @@ class TotalScoresResponse(google.protobuf.message.Message):
         When it changes, put it in every question and grade them again.
         """
 
+    @property
+    def rounds(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___Round]:
+        """One for each question that has something to mark, in the order in which they would be
+        suggested if the earlier ones were excluded. They let several markers work at once.
+        """
+
     def __init__(
         self,
         *,
@@ -308,11 +319,40 @@ class TotalScoresResponse(google.protobuf.message.Message):
         expected_differing_count: builtins.float = ...,
         markers: collections.abc.Iterable[global___ExamMarker] | None = ...,
         severities: collections.abc.Mapping[builtins.str, builtins.float] | None = ...,
+        rounds: collections.abc.Iterable[global___Round] | None = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["maker", b"maker", "start", b"start"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["expected_differing_count", b"expected_differing_count", "expected_wrong_count", b"expected_wrong_count", "maker", b"maker", "markers", b"markers", "remaining_mark_count", b"remaining_mark_count", "severities", b"severities", "start", b"start", "suggestions", b"suggestions", "totals", b"totals"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["expected_differing_count", b"expected_differing_count", "expected_wrong_count", b"expected_wrong_count", "maker", b"maker", "markers", b"markers", "remaining_mark_count", b"remaining_mark_count", "rounds", b"rounds", "severities", b"severities", "start", b"start", "suggestions", b"suggestions", "totals", b"totals"]) -> None: ...
 
 global___TotalScoresResponse = TotalScoresResponse
+
+@typing.final
+class Round(google.protobuf.message.Message):
+    """What to mark next in one question."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    QUESTION_FIELD_NUMBER: builtins.int
+    ANSWER_IDS_FIELD_NUMBER: builtins.int
+    START_COUNT_FIELD_NUMBER: builtins.int
+    question: builtins.int
+    """Its position, from 0."""
+    start_count: builtins.int
+    """If above 0, it lacks so many first marks, which SuggestAnswers chooses."""
+    @property
+    def answer_ids(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """The most useful first."""
+
+    def __init__(
+        self,
+        *,
+        question: builtins.int = ...,
+        answer_ids: collections.abc.Iterable[builtins.str] | None = ...,
+        start_count: builtins.int = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["answer_ids", b"answer_ids", "question", b"question", "start_count", b"start_count"]) -> None: ...
+
+global___Round = Round
 
 @typing.final
 class ExamMarker(google.protobuf.message.Message):
