@@ -22,7 +22,7 @@ def missing(what):
 
 def tool(name):
     folders = [
-        *(ROOT / ".tools" / own for own in ("deploy/bin", "ollama/bin", "")),
+        *(ROOT / ".tools" / own for own in ("deploy/bin", "ollama/bin", "", "canaille/bin")),
         os.environ["PATH"],
     ]
     return shutil.which(name, path=os.pathsep.join(map(str, folders))) or missing(name)

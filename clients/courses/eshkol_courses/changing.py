@@ -93,6 +93,7 @@ def _changing(site: Site, exam: Row[Any], start: Sequence[Action] = ()) -> Itera
         sql.execute(update(exams).filter_by(id=exam.id).values(values))
         sql.execute(delete(readings).filter_by(exam=exam.id))
     site.loader.drop(exam.id)
+    site.database.scrub()
 
 
 def _checked(site: Site, exam: Row[Any], file: File, roles: Roles) -> ClassFile:
@@ -130,7 +131,7 @@ def restore(
         session = change.take(source, file, saved.exam.roles, setup)
         decided = any(work.decided() for work in saved.questions.values())
         if decided and not any(q.present(q.work().decided()) for q in session.questions):
-            raise Refusal("marks_do_not_fit")
+            raise Refusal("marks_of_other_answers")
         if before[0]:
             change.keep_earlier(before[0], before[1])
         elif saved.exam.earlier:
@@ -154,7 +155,6 @@ def forget(site: Site, exam: Row[Any], was: Session, student: Student) -> None:
         for kind in ("upload", "export"):
             shelf.remove(change.sql, exam.id, kind)
         change.news.append(Notice("student_erased"))
-    site.database.scrub()
 
 
 def _forget_earlier(change: _Change, student: Student) -> None:

@@ -121,7 +121,7 @@ def _check_room(sql: Connection, table: Table, **where: str) -> None:
 def _seat(sql: Connection, course: str, name: str, role: Role, person: str | None) -> str:
     """Marks are told apart by this name, so not even one who has left may share it."""
     name, member = checked_name(name), new_id()
-    taken = sql.scalars(select(members.c.name).filter_by(course=course))
+    taken = sql.scalars(select(members.c.name).filter_by(course=course)).all()
     if name.casefold() in map(str.casefold, taken):
         raise Refusal("name_taken", name=name)
     values = {"id": member, "course": course, "name": name, "role": role, "person": person}

@@ -139,7 +139,10 @@ class Database:
             yield
             sql.exec_driver_sql("COMMIT")
         except BaseException:
-            sql.invalidate()  # which rolls back, whatever state the connection is in
+            try:
+                sql.exec_driver_sql("ROLLBACK")
+            except exc.SQLAlchemyError:
+                sql.invalidate()
             raise
 
     def _set_up(self, connection: Any, _: object) -> None:

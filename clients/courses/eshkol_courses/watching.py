@@ -2,6 +2,7 @@
 
 import json
 import logging
+import traceback
 from datetime import UTC, datetime
 
 import anyio
@@ -71,6 +72,10 @@ class _Lines(logging.Formatter):
         message = record.getMessage() if is_ours else f"{record.name} logged an error"
         time = datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds")
         entry = {"time": time, "level": record.levelname.lower(), "message": message}
+        if record.exc_info and record.exc_info[0]:
+            frames = traceback.extract_tb(record.exc_info[2])
+            entry["exception"] = record.exc_info[0].__name__
+            entry["stack"] = " ".join(f"{frame.filename}:{frame.lineno}" for frame in frames)
         return json.dumps(entry | getattr(record, "fields", {}))
 
 
