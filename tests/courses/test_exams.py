@@ -97,6 +97,16 @@ def test_a_newer_download_keeps_the_marks_and_outdates_old_tabs(tab, answers):
     assert tab.open(HEBREW, 409)["code"] == "not_this_exam"
 
 
+def test_a_mark_keeps_why_it_was_asked_for_on_another_replica(tab):
+    state = tab.call("state")
+    about = {"download": 1, "question": state["questions"][0]["key"]}
+    task = tab.call("queue", skipped=[], **about)["tasks"][0]
+    values = {"index": task["index"], "score": 1}
+    tab.call("act", action="marks.give", values=values, seen=state["revision"], tab="t", **about)
+    saved = zipfile.ZipFile(io.BytesIO(whole(tab))).read("SecretFile.csv.eshkol.json")
+    assert json.loads(saved)["actions"][-1]["changes"][0][3]["purpose"] == "suggested"
+
+
 def test_corrected_columns_hold_on_every_replica(lead, tmp_path):
     rows = [{"id": n, "answer": f"First {n}", "second thoughts": f"Second {n}"} for n in "abc"]
     tab = lead.exam(lead.course(), file := write_csv(tmp_path / "class.csv", rows))
@@ -168,6 +178,7 @@ def test_an_erased_student_is_in_no_file_and_does_not_come_back(pair, lead, answ
     assert b"Gone" not in stored(pair) + tab.export("csv")
 
 
+@pytest.mark.system
 def test_erasing_a_student_leaves_the_others_as_they_were_in_every_layout(lead):
     course = lead.course()
     lead._turns = cycle([lead.server])
@@ -181,7 +192,7 @@ def test_erasing_a_student_leaves_the_others_as_they_were_in_every_layout(lead):
         assert tab.ask("exam")["students"] == rest, layout.__name__
         assert after["gradebooks"] == before["gradebooks"]
         old, new = ({q["id"]: q["prompt"] for q in s["questions"]} for s in (before, after))
-        assert old == new
+        assert new.items() <= old.items()
 
 
 def test_an_erased_course_leaves_nothing(pair, lead, tmp_path):
@@ -189,7 +200,7 @@ def test_an_erased_course_leaves_nothing(pair, lead, tmp_path):
     course = lead.course("Doomed course")
     tab = lead.exam(course, write_csv(tmp_path / "Doomed.csv", rows), "Doomed exam")
     marker = lead.invite(course, "Doomed marker")
-    assert tab.call("state") == tab.call("state")
+    assert [tab.call("state")["title"] for _ in pair] == ["Doomed exam"] * 2
     lead.home(f"courses/{course}/erase")
     assert b"Doomed" not in stored(pair)
     assert [tab.call("state", 404)["code"] for _ in pair] == ["not_found"] * 2

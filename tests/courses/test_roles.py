@@ -57,6 +57,7 @@ ROUTES = {
     f"{EXAM}/queue": LEADS,
     f"{EXAM}/exam": LEADS,
     f"{EXAM}/student": LEADS,
+    f"{EXAM}/reason": LEADS,
     f"{EXAM}/results": LEADS,
     f"{EXAM}/act": LEADS,
     f"{EXAM}/export": LEADS,

@@ -100,6 +100,7 @@ def test_signing_out_ends_the_session_on_the_server(server):
     assert not tablet.home("home")["person"]
 
 
+@pytest.mark.system
 def test_the_operator_invites_a_lead_again_and_revokes_her(server, run):
     flags = ["--database", server.database]
     rina = server.lead("Rina")
@@ -124,6 +125,7 @@ def test_other_sites_and_other_host_names_are_refused(server, lead):
     assert "frame-ancestors 'none'" in lead.get("/").headers["content-security-policy"]
 
 
+@pytest.mark.system
 def test_behind_https_it_serves_that_host_alone_with_a_secure_cookie_and_stops_cleanly(tmp_path):
     public = "https://eshkol.example.edu"
     with Server(f"sqlite:///{tmp_path}/db", f"--public-url={public}:443/") as server:

@@ -16,7 +16,7 @@ from eshkol_courses.database import dumps
 from eshkol_courses.loading import HostedSession, earlier_files
 from eshkol_courses.shelf import File
 from eshkol_courses.site import Site
-from eshkol_courses.tables import exams, readings
+from eshkol_courses.tables import exams, purposes, readings
 from eshkol_marking.files.records import MARKS_FILE_SUFFIX, ClassFile, Outcome
 from eshkol_marking.files.students import Student, students_of
 from eshkol_marking.files.writer import write_outcomes
@@ -91,7 +91,8 @@ def _changing(site: Site, exam: Row[Any], start: Sequence[Action] = ()) -> Itera
         store.put(sql, exam.id, after[kept:], kept)
         values = {"download": exam.download + 1, "news": dumps(change.news)}
         sql.execute(update(exams).filter_by(id=exam.id).values(values))
-        sql.execute(delete(readings).filter_by(exam=exam.id))
+        for table in (purposes, readings):
+            sql.execute(delete(table).filter_by(exam=exam.id))
     site.loader.drop(exam.id)
     site.database.scrub()
 

@@ -1,71 +1,67 @@
 """The embedder, clusterer and reader that the exams use."""
 
 import threading
-from dataclasses import replace
-from typing import Any, cast
+from contextlib import suppress
+from typing import Any
 
-from eshkol import Client, Tls
+from eshkol import Client, EshkolError, Tls
 from eshkol_common.models import choose_model
 from eshkol_courses.settings import Settings
 from eshkol_marking.files.records import ClassFile
-from eshkol_marking.session.connection import Connection, embed
+from eshkol_marking.session.connection import Connection, Vectors
 
 
 class Graders:
     def __init__(self, settings: Settings) -> None:
-        self._settings, self.has_reader = settings, bool(settings.reader)
+        self._settings = settings
         # Bare texts then go to the clusterer, which has an embedder of its own.
         self._is_bare = bool(settings.clusterer) and not (
             settings.embedder or settings.model or settings.precision
         )
-        files = (settings.tls_ca, settings.tls_cert, settings.tls_key)
-        self._options: dict[str, Any] = {
-            "key": settings.key and settings.key.get_secret_value(),
-            "tls": Tls(*files) if settings.tls or any(files) else None,
-            "reader": settings.reader,
-        }
-        self._clients: dict[str, Client] = {}
+        is_fixed = self._is_bare or settings.embedder or settings.model not in (None, "auto")
+        self._only = self._start() if is_fixed else None  # at once, so that a bad flag stops it
+        self._by_model: dict[str, Client] = {}
         self._lock = threading.Lock()
 
     def connection(self, source: ClassFile) -> Connection:
-        """It embeds the answers when they are first needed, which saving a mark is not."""
-        return cast(Connection, _Later(self, source))
+        """It waits for no server, so that marks are saved even while grading is down."""
+        client = self._only or self._own(source)
+        if self._is_bare:
+            return Connection(client, {}, bool(self._settings.reader))
+        vectors = Vectors(client, source)
 
-    def connect(self, source: ClassFile) -> Connection:
-        settings = self._settings
-        # Each exam's own language picks the model, whichever exam was opened first.
-        is_fixed = settings.model not in (None, "auto") or settings.embedder or self._is_bare
-        model = settings.model if is_fixed else choose_model(row.answer for row in source.rows)
-        client = self._client(model or "auto")
-        found = Connection(client, {}) if self._is_bare else embed(client, source)
-        return replace(found, has_reader=self.has_reader)
+        def embed() -> None:
+            with suppress(EshkolError):  # whoever needs the question will meet it again
+                for name in vectors:
+                    vectors.fetch(name)
+            vectors.is_busy = False
+
+        vectors.is_busy = True
+        threading.Thread(target=embed, daemon=True).start()
+        return Connection(client, vectors, bool(self._settings.reader))
 
     def close(self) -> None:
-        for client in self._clients.values():
+        for client in filter(None, (self._only, *self._by_model.values())):
             client.close()
 
-    def _client(self, model: str) -> Client:
+    def _own(self, source: ClassFile) -> Client:
+        """A client keeps to the model of its first texts, so each language has its own."""
+        model = choose_model(row.answer for row in source.rows)
+        with self._lock:
+            if model not in self._by_model:
+                self._by_model[model] = self._start()
+            return self._by_model[model]
+
+    def _start(self) -> Client:
         settings = self._settings
-        targets: dict[str, Any] = {"embedder": settings.embedder, "clusterer": settings.clusterer}
-        with self._lock:
-            if model not in self._clients:
-                self._clients[model] = (
-                    Client(**targets, **self._options)
-                    if self._is_bare
-                    else Client.local(
-                        model, precision=settings.precision, **targets, **self._options
-                    )
-                )
-            return self._clients[model]
-
-
-class _Later:
-    def __init__(self, graders: Graders, source: ClassFile) -> None:
-        self._graders, self._source, self.has_reader = graders, source, graders.has_reader
-        self._connection: Connection | None = None
-        self._lock = threading.Lock()
-
-    def __getattr__(self, name: str) -> Any:
-        with self._lock:
-            self._connection = self._connection or self._graders.connect(self._source)
-        return getattr(self._connection, name)
+        files = (settings.tls_ca, settings.tls_cert, settings.tls_key)
+        options: dict[str, Any] = {
+            "clusterer": settings.clusterer,
+            "reader": settings.reader,
+            "key": settings.bearer_key(),
+            "tls": Tls(*files) if settings.tls or any(files) else None,
+        }
+        if self._is_bare:
+            return Client(**options)
+        own: dict[str, Any] = {"precision": settings.precision, "embedder": settings.embedder}
+        return Client.local(settings.model or "auto", **own, **options)

@@ -9,13 +9,14 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from shutil import rmtree
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, cast
 
 from sqlalchemy import Connection, Row, select
 
 from eshkol_courses import shelf
 from eshkol_courses.database import Database, loads
 from eshkol_courses.graders import Graders
+from eshkol_courses.purposes import Purposes
 from eshkol_courses.shelf import File
 from eshkol_courses.store import Outdated, SqlStore
 from eshkol_courses.tables import exams
@@ -140,6 +141,9 @@ class Loader:
         with acting_as(""):
             session = HostedSession(source, store, self.setup(exam.id, *before))
             session.connect(self._graders.connection(session.source))
+        for number, question in enumerate(session.questions):
+            shared = Purposes(self._database, exam.id, exam.download, number)
+            question.purposes = cast(dict[int, str], shared)
         return session
 
 

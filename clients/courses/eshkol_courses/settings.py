@@ -8,6 +8,8 @@ from urllib.parse import urlsplit
 from pydantic import Field, SecretStr, field_validator, model_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
+from eshkol import InputError
+
 
 def split_address(address: str) -> tuple[str, int]:
     host, _, port = address.rpartition(":")
@@ -66,6 +68,7 @@ class Settings(BaseSettings):
     clusterer: str | None = Field(None, description="use a running clusterer")
     reader: str | None = Field(None, description="use a running reader")
     key: SecretStr | None = Field(None, description="their bearer key")
+    key_file: Path | None = Field(None, description="or a file whose first line is that key")
     tls: bool = Field(False, description="call them by TLS, trusting the public roots")
     tls_ca: Path | None = Field(None, description="call them by TLS, trusting this CA")
     tls_cert: Path | None = Field(None, description="a client certificate, for mutual TLS")
@@ -122,6 +125,14 @@ class Settings(BaseSettings):
         if self.lms_sites and not self.lms_key:
             raise ValueError("--lms-sites needs --lms-key")
         return self
+
+    def bearer_key(self) -> str | None:
+        if not self.key_file:
+            return self.key.get_secret_value() if self.key else None
+        try:
+            return self.key_file.read_text().split()[0]
+        except (OSError, ValueError, IndexError):
+            raise InputError(f"cannot read a key from {self.key_file}") from None
 
     @property
     def is_https(self) -> bool:

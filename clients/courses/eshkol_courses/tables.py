@@ -123,6 +123,16 @@ leases = Table(
     Column("expires", Double, nullable=False),
 )
 
+purposes = Table(
+    "purposes",
+    metadata,
+    _part_of("exam", "exams", primary_key=True),
+    Column("download", Integer, primary_key=True),
+    Column("question", Integer, primary_key=True),  # these two are positions in that download
+    Column("answer", Integer, primary_key=True),
+    Column("purpose", Text, nullable=False),
+)
+
 readings = Table(  # the reader's latest run, and what the lead agreed to with it
     "readings",
     metadata,

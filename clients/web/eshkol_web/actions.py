@@ -1,6 +1,6 @@
 """What the page can do. The rules are the session's: this only names them, and checks types."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, Literal
 from urllib.parse import urlencode
@@ -40,13 +40,15 @@ _Format = (
 )
 
 
-def act(call: Call, action: str, values: dict[str, Any], seen: int, tab: str) -> Data:
+def act(
+    call: Call, action: str, values: dict[str, Any], seen: int, tab: str, known: Sequence[str] = ()
+) -> Data:
     """`seen` is the revision that the tab showed, so that it replaces nothing newer."""
     if action not in ACTIONS:
         raise Refusal("bad_request")
     part = call.question if call.scope and not action.startswith("history.") else call.session
     ACTIONS[action](part.seen(seen, tab), **values)
-    return {"state": state(call)}
+    return {"state": state(call, known)}
 
 
 def export(

@@ -121,7 +121,7 @@ function update() {
   followMarks();
   clearTimeout(poll);
   if (state.isOpening) poll = setTimeout(catchUp, OPENING_POLL_MS);
-  else if (state.reading?.isRunning) poll = setTimeout(catchUp, POLL_MS);
+  else if (state.reading?.isRunning || state.embedding) poll = setTimeout(catchUp, POLL_MS);
   view.update?.();
 }
 

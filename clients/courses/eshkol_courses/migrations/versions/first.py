@@ -120,6 +120,16 @@ def upgrade() -> None:
         sa.UniqueConstraint("person"),
     )
     op.create_table(
+        "purposes",
+        sa.Column("exam", sa.Text(), nullable=False),
+        sa.Column("download", sa.Integer(), nullable=False),
+        sa.Column("question", sa.Integer(), nullable=False),
+        sa.Column("answer", sa.Integer(), nullable=False),
+        sa.Column("purpose", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["exam"], ["exams.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("exam", "download", "question", "answer"),
+    )
+    op.create_table(
         "readings",
         sa.Column("exam", sa.Text(), nullable=False),
         sa.Column("run", sa.Text(), nullable=False),
