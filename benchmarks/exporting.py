@@ -109,7 +109,8 @@ def measure(path: Path, is_edited: bool) -> dict[str, tuple[float, float]]:
         for name, step in steps(session, path.parent).items():
             if is_edited and name == "xlsx, rewritten":
                 add_her_own(path.with_name("out.xlsx"))
-            exam.standing(session)
+            if not found or hasattr(session, "standings"):  # else it keeps only the gradings
+                exam.standing(session)
             status.with_name("clear_refs").write_text("5")  # the peak starts again
             started = time.perf_counter()
             step()

@@ -4,6 +4,7 @@ import pytest
 
 from eshkol_marking.files.records import ReadOptions
 from eshkol_marking.session import erasing, exam, feedback, marks, releases, scheme, spot, students
+from eshkol_marking.session.exporting import write_output
 from eshkol_marking.session.grading import grade
 from eshkol_marking.wording import word
 from marking.helpers import SCALE
@@ -136,6 +137,27 @@ def test_a_released_score_keeps_its_reason_whatever_is_marked_later(session, ope
     found = appeal(session, who)
     assert (found.statement.total.score, cited(found.explanations[0])) == (was + 10, [])
     assert found.remarks[-1].code == "released_total_differs"
+
+
+def test_the_output_rests_a_score_only_on_marks_that_had_it(session, tmp_path):
+    def rested():
+        write_output(session, tmp_path / "out.csv")
+        rows = read_csv(tmp_path / "out.csv")
+        return {
+            (row["question"], row["id"], other): row["score"]
+            for row in rows
+            for other in row["rests_on"].split(", ")
+            if other and row["source"] == "predicted"
+        }
+
+    given = {(row["question"], row["id"]): row["reference"] for row in ROWS}
+    live = rested()
+    releases.release(session, include_unreviewed=True)
+    released = rested()
+    assert min(len(released), len(live)) > 40
+    assert all(given[q, other] == score for (q, _, other), score in (live | released).items())
+    marks.give(session.questions[0], 39, 1)
+    assert rested().items() <= released.items()
 
 
 def test_an_erased_student_is_in_nobodys_reason(open_file, small):

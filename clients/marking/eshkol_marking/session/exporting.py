@@ -8,7 +8,7 @@ from eshkol_marking.files import gradebook
 from eshkol_marking.files.records import MARKS_FILE_COLUMN, ClassFile, Outcome
 from eshkol_marking.files.students import Total, joined_feedback
 from eshkol_marking.files.writer import write_outcomes
-from eshkol_marking.session import exam, feedback, releases
+from eshkol_marking.session import exam, feedback, reasons, releases
 from eshkol_marking.session.connection import sent_id
 from eshkol_marking.session.grading import Grading, grade
 from eshkol_marking.session.question import OpenQuestion
@@ -116,6 +116,7 @@ def _add_scores(
     turns = {index: str(turn) for turn, index in enumerate(to_mark, 1)}
     ids = {sent_id(index): row.id for index, row in enumerate(question.rows)}
     profiles = {i: p.number for p in feedback.profiles(question) for i in p.indexes}
+    bases = list(reasons.rests_on(question, grading)) if grading else []
     names: dict[int, list[str]] = {}
     for group in question.work().groups.values():
         for index in question.present(group.members) if group.name else ():
@@ -124,7 +125,7 @@ def _add_scores(
         details = {"mark_next": turns.get(index, "")}
         if answer := grading.grades.answers[index] if grading else None:
             details["review_reason"] = ", ".join(answer.review_reasons)
-            details["rests_on"] = ", ".join([ids.get(sent, sent) for sent in answer.basis])
+            details["rests_on"] = ", ".join([ids.get(sent, sent) for sent in bases[index]])
             if answer.marker:
                 details["marker"] = answer.marker
             if answer.rubric is not None:

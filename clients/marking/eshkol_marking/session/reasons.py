@@ -1,7 +1,7 @@
 """Why an answer has its score. A released score keeps the reason that it had when released."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
 from eshkol.results import GradedAnswer
@@ -78,6 +78,25 @@ def found(
     return reasons
 
 
+def rests_on(question: OpenQuestion, grading: Grading) -> Iterator[list[str]]:
+    """For each answer, the marked ones behind it that have its score, as servers name them."""
+    marked = precedents.listed(question, grading.work)
+    names = {one.key: sent for sent, one in reversed(marked.items())}
+    for reference, answer in zip(question.references, grading.grades.answers, strict=True):
+        if answer.source != "predicted":
+            yield answer.basis
+        elif not answer.released:
+            yield [s for s in answer.basis if s in marked and _same(marked[s].score, answer.score)]
+        elif reason := grading.work.held[reference].reason:
+            yield [
+                names[k]
+                for k, score, _ in reason.cited
+                if _same(score, reason.score) and k in names
+            ]
+        else:
+            yield []
+
+
 def is_hidden(question: OpenQuestion, index: int) -> bool:
     """A spot check is marked blind."""
     return any(index in question.equals(drawn) for drawn in spot.pending(question))
@@ -131,7 +150,7 @@ def _worded(
     if reason.opinion is not None:
         sentences.append(Notice("because_reader_gave", score=round(reason.opinion, 1)))
     cited = _cited(question, work, index, reason)
-    same = [one for one in cited if round(one.score - reason.score, 6) == 0]
+    same = [one for one in cited if _same(one.score, reason.score)]
     more = [one for one in cited if one not in same]
     doubt = None
     if not reason.same_count:
@@ -174,6 +193,10 @@ def _differences(texts: list[str]) -> list[Spans]:
             is_next = runs and text[runs[-1][1] : start].isspace()
             runs.append((runs.pop()[0] if is_next else start, end))
     return found
+
+
+def _same(score: float, other: float) -> bool:
+    return abs(score - other) < 1e-6
 
 
 def _gains(items: list[str], answer: GradedAnswer) -> list[str]:
