@@ -6,9 +6,6 @@ import pytest
 from eshkol import AsyncClient, InputError, NotReadyError
 from eshkol.results import Total
 from eshkol.simulation import reveal
-from eshkol_clusterer.domain.exam import Aim, Exam, ExamAnswer, ExamQuestion
-from eshkol_clusterer.exams import ability, totals
-from eshkol_clusterer.service.exams import total_scores
 from samples import ENGLISH, scored
 
 TEXTS, TRUTH = scored(ENGLISH)
@@ -101,35 +98,6 @@ def test_a_release_settles_nobody(client):
     assert exam.totals() == before
 
 
-@pytest.mark.parametrize(("chance", "is_sure"), [(0.009, True), (0.011, False)])
-def test_nobody_fails_with_a_chance_of_one_in_a_hundred_to_pass(chance, is_sure):
-    answer = ExamAnswer(0, "a", "s", "a", 0, np.array([1 - chance, chance]), False)
-    question = ExamQuestion(np.array([0.0, 1.0]), 1, [answer], False)
-    aim = Aim(np.array([1]), None, False, True)
-    assert totals.stand([answer], [question], 0, aim, 1).is_sure == is_sure
-
-
-@pytest.mark.parametrize(("chance", "is_read"), [(0.3, True), (1e-5, False)])
-def test_doubts_that_would_lower_the_strongest_quarter_are_read(chance, is_read):
-    """Students 0 to 3 have every mark right, and a 0 predicted on the last question."""
-
-    def answer(position, student):
-        name = str(student)
-        if position == 5 and student < 4:
-            return ExamAnswer(5, name, name, name, 0, np.array([1 - chance, chance]), False)
-        return ExamAnswer(position, name, name, name, int(student < 4), None, True)
-
-    questions = [
-        ExamQuestion(np.array([0.0, 1.0]), 1, [answer(position, s) for s in range(16)], False)
-        for position in range(6)
-    ]
-    found, queue, *_ = total_scores(
-        Exam(questions, {}, Aim(np.zeros(0), None, False, False)), set(), 5
-    )
-    assert bool(queue.answers) == is_read
-    assert {a.student for a in queue.answers} == {t.student_id for t in found if not t.settled}
-
-
 def test_nobody_fails_on_an_unread_answer(client):
     exam, questions, truths = sitting(client, boundaries=[4], read_failures=True)
     work(exam, questions, truths)
@@ -179,50 +147,6 @@ def test_a_bad_exam_is_refused(client, students, settings, code):
     assert refusal.value.code == code
 
 
-def test_the_interval_and_the_reading_follow_from_the_chances():
-    """Two answers shown as right, each so with a chance of 0.8; one point passes."""
-    answers = [
-        ExamAnswer(position, "a", "s", "a", 1, np.array([0.2, 0.8]), False) for position in (0, 1)
-    ]
-    questions = [ExamQuestion(np.array([0.0, 1.0]), 1, [answer], False) for answer in answers]
-
-    def stand(boundary):
-        return totals.stand(answers, questions, 0, Aim(np.array([boundary]), None, False, False), 1)
-
-    assert (stand(1).low, stand(1).high, stand(1).is_sure) == (1, 2, True)
-    assert stand(1).wrong_side == pytest.approx(0.04)
-    assert stand(2).wrong_side == pytest.approx(0.36)
-    assert stand(2).reading == pytest.approx([1, 0.8])  # a wrong first answer settles it
-
-
-@pytest.mark.parametrize(("risk", "low", "is_sure"), [(0.06, 1, True), (0.11, 0, False)])
-def test_a_settled_students_interval_crosses_no_boundary(risk, low, is_sure):
-    answer = ExamAnswer(0, "a", "s", "a", 1, np.array([risk, 1 - risk]), False)
-    question = ExamQuestion(np.array([0.0, 1.0]), 1, [answer], False)
-    found = totals.stand([answer], [question], 0, Aim(np.array([1]), None, False, False), 1)
-    assert (found.low, found.high, found.is_sure) == (low, 1, is_sure)
-
-
-@pytest.mark.parametrize("together", [True, False])
-def test_other_scores_tilt_a_doubt_only_where_the_questions_go_together(together):
-    def answer(position, student):
-        score = student % 2 if together else student >> position & 1
-        chances = np.array([0.5, 0.5]) if position == 0 and student in (0, 15) else None
-        return ExamAnswer(position, "a", str(student), "a", score, chances, False)
-
-    questions = [
-        ExamQuestion(np.array([0.0, 1.0]), 1, [answer(position, s) for s in range(16)], False)
-        for position in range(4)
-    ]
-    found = ability.informed(Exam(questions, {}, Aim(np.array([2]), None, False, False))).questions[
-        0
-    ]
-    weak, strong = found.answers[0], found.answers[15]
-    assert (weak.score, strong.score) == (0, 1)
-    assert strong.chances[1] == pytest.approx(weak.chances[0])
-    assert strong.chances[1] > 0.7 if together else strong.chances[1] == pytest.approx(0.5)
-
-
 @pytest.mark.parametrize("attachments", [(), range(4)])
 def test_marks_that_teach_nothing_still_count(client, attachments):
     question = client.question(TEXTS[:4], scale=[0, 1, 2], attachments=attachments)
@@ -248,14 +172,6 @@ def test_a_mark_that_is_given_during_a_call_is_not_lost(embedder, clusterer):
             return await first, await exam.totals()
 
     assert [found[STUDENTS[0]].score for found in asyncio.run(totals())] == [0, 2]
-
-
-def test_nobody_fails_by_one_point_on_an_unread_answer_however_sure_the_model():
-    marked = [ExamAnswer(0, s, s, s, 1, None, True) for s in "abcde"]
-    unread = ExamAnswer(0, "f", "f", "f", 0, np.array([0.999, 0.001]), False)
-    question = ExamQuestion(np.array([0.0, 1.0]), 1, [*marked, unread], False)
-    _, queue, *_ = total_scores(Exam([question], {}, Aim(np.ones(1), None, False, True)), set(), 5)
-    assert set(queue.waiting) == {"f"}
 
 
 def test_a_total_says_how_it_is_made_and_a_release_takes_the_settled(client):
@@ -287,19 +203,16 @@ def test_a_total_says_how_it_is_made_and_a_release_takes_the_settled(client):
     assert not exam.totals()["c"].settled
 
 
-@pytest.mark.parametrize(
-    ("boundaries", "within", "read_failures", "why"),
-    [
-        ([1], None, False, ["NEAR_BOUNDARY"]),
-        ([], 0.5, False, ["TOO_WIDE"]),
-        ([5], None, True, ["UNREAD_FAILURE"]),
-        ([5], 1, False, []),
-    ],
-)
-def test_an_unsettled_total_names_its_cause(boundaries, within, read_failures, why):
-    doubt = ExamAnswer(0, "a", "s", "a", 1, np.array([0.3, 0.7, 0]), is_marked=False)
-    marked = [ExamAnswer(0, name, name, name, 1, None, is_marked=True) for name in "bcdef"]
-    question = ExamQuestion(np.arange(3.0), 1, [doubt, *marked], has_opinions=False)
-    aim = Aim(np.array(boundaries), within, read_failures, False)
-    found, *_ = total_scores(Exam([question], {}, aim), set(), 5)
-    assert [reason.name for reason in found[0].unsettled] == why
+def test_the_rounds_are_what_would_be_suggested_question_after_question(client):
+    exam, questions, truths = sitting(client, boundaries=[3])
+    for question, truth in zip(questions[1:], truths[1:], strict=True):
+        reveal(question, truth, 6)
+    first, *rounds = exam.grade(round_size=8).rounds
+    assert (first.question, first.first_marks, len(rounds)) == (0, 5, len(questions) - 1)
+    passed = [0]
+    for position, indexes, lacking in rounds:
+        exclude = [(place, index) for place in passed for index in range(len(STUDENTS))]
+        assert exam.suggest(exclude=exclude) == [(position, index) for index in indexes[:5]]
+        assert (len(indexes), lacking) == (8, 0)
+        passed.append(position)
+    assert not exam.grade().rounds

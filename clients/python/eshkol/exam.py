@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, cast
+from weakref import WeakKeyDictionary
 
 from eshkol._answers import Index
 from eshkol._calls import Call, Operation, awaitable, blocking
@@ -12,7 +13,7 @@ from eshkol._transport import Transport
 from eshkol.errors import InputError, NotReadyError
 from eshkol.options import enum_name, enum_value, number, whole
 from eshkol.question import BaseQuestion
-from eshkol.results import ExamGrades, Grades, Part, Release, Total
+from eshkol.results import ExamGrades, Grades, Part, Release, Round, Total
 from eshkol.v1 import clusterer_pb2, results_pb2
 from eshkol.v1 import exam_pb2 as pb
 
@@ -20,6 +21,10 @@ _CALLS = pb.DESCRIPTOR.services_by_name["ExamService"].methods_by_name
 
 # Gradings that the caller already has, one per question; None for one that has no marks yet.
 Known = Sequence[Grades | None] | None
+# Each question's last grading, as it is sent. A mark leaves the other questions' as they were.
+_SENT = WeakKeyDictionary[
+    BaseQuestion, tuple[object, Grades | None, clusterer_pb2.GradeAnswersResponse]
+]()
 
 
 class BaseExam:
@@ -60,10 +65,30 @@ class BaseExam:
                 message = f"answer {again} to question {position} is its student's second"
                 raise InputError(message, "repeated_student", question=position, position=again)
 
-    def _grade(self, *, grades: Known = None) -> Operation[ExamGrades]:
-        """Each student's total, each question's grades, and about how many marks remain."""
-        found, _ = yield from self._ask(grades)
-        return found
+    def _grade(self, *, grades: Known = None, round_size: int = 0) -> Operation[ExamGrades]:
+        """Each student's total, each question's grades, and about how many marks remain.
+
+        With `round_size`, also up to so many answers to mark next in each question.
+        """
+        known, reply = yield from self._ask(grades, round_size=whole(round_size, "round_size"))
+        found, parts = {total.student_id: total for total in reply.totals}, self._parts(known)
+        numbers = self._numbers().items()
+        markers = {
+            one.marker.id: marker(
+                one.marker, [(a.question, int(a.answer_id)) for a in one.doubtful]
+            )
+            for one in reply.markers
+        }
+        return ExamGrades(
+            {student: _total(found[number], parts[student]) for student, number in numbers},
+            list(known),
+            reply.remaining_mark_count,
+            reply.expected_wrong_count,
+            reply.expected_differing_count,
+            markers,
+            dict(reply.severities),
+            [Round(r.question, list(map(int, r.answer_ids)), r.start_count) for r in reply.rounds],
+        )
 
     def _totals(self, *, grades: Known = None) -> Operation[Mapping[Hashable, Total]]:
         """By student. A question that has no marks yet adds nothing, and widens the interval."""
@@ -128,41 +153,24 @@ class BaseExam:
 
     def _ask(
         self, known: Known, **asked: Any
-    ) -> Operation[tuple[ExamGrades, pb.TotalScoresResponse]]:
+    ) -> Operation[tuple[Sequence[Grades | None], pb.TotalScoresResponse]]:
         if known is not None:
-            return (yield from self._total(known, asked))
-        found, reply = yield from self._total((yield from self._grade_all()), asked)
-        if all(question.severities == found.severities for question in self._questions):
-            return found, reply
-        # Once is enough, since the severities come from the marks alone.
-        for question in self._questions:
-            question.severities = found.severities
-        return (yield from self._total((yield from self._grade_all()), asked))
+            return known, (yield from self._total(known, asked))
+        reply = yield from self._total(known := (yield from self._grade_all()), asked)
+        if any(question.severities != dict(reply.severities) for question in self._questions):
+            # Once is enough, since the severities come from the marks alone.
+            for question in self._questions:
+                question.severities = dict(reply.severities)
+            reply = yield from self._total(known := (yield from self._grade_all()), asked)
+        return known, reply
 
     def _total(
         self, known: Sequence[Grades | None], asked: Mapping[str, Any]
-    ) -> Operation[tuple[ExamGrades, pb.TotalScoresResponse]]:
-        numbers = self._numbers()
-        request = self._request(known, numbers)
+    ) -> Operation[pb.TotalScoresResponse]:
+        request = self._request(known, self._numbers())
         request.MergeFrom(pb.TotalScoresRequest(**asked))
         [reply] = yield [Call("clusterer", _CALLS["TotalScores"], request)]
-        found, parts = {total.student_id: total for total in reply.totals}, self._parts(known)
-        markers = {
-            one.marker.id: marker(
-                one.marker, [(a.question, int(a.answer_id)) for a in one.doubtful]
-            )
-            for one in reply.markers
-        }
-        grades = ExamGrades(
-            {student: _total(found[number], parts[student]) for student, number in numbers.items()},
-            list(known),
-            reply.remaining_mark_count,
-            reply.expected_wrong_count,
-            reply.expected_differing_count,
-            markers,
-            dict(reply.severities),
-        )
-        return grades, reply
+        return cast(pb.TotalScoresResponse, reply)
 
     def _numbers(self) -> dict[Hashable, str]:
         """Students go by number, since the caller's ids may be names."""
@@ -182,11 +190,8 @@ class BaseExam:
         for question, own, weight, grades in zip(
             self._questions, self._students, self._weights, known, strict=True
         ):
-            request.questions.add(
-                grades=_grades_message(question._work.scheme.levels, len(own), grades),
-                student_ids=[numbers[student] for student in own],
-                weight=weight,
-            )
+            sent = request.questions.add(student_ids=map(numbers.__getitem__, own), weight=weight)
+            sent.grades.CopyFrom(_sent(question, len(own), grades))
         return request
 
     def _parts(self, known: Sequence[Grades | None]) -> Mapping[Hashable, list[Part]]:
@@ -244,6 +249,15 @@ def _total(total: pb.Total, parts: list[Part]) -> Total:
         parts,
         [enum_name(pb.Unsettled, reason) for reason in total.unsettled[:]],
     )
+
+
+def _sent(
+    question: BaseQuestion, size: int, grades: Grades | None
+) -> clusterer_pb2.GradeAnswersResponse:
+    shape, last = (list(question._work.scheme.levels), size), _SENT.get(question)
+    if not last or last[0] != shape or last[1] is not grades:
+        last = _SENT[question] = shape, grades, _grades_message(*shape, grades)
+    return last[2]
 
 
 def _grades_message(

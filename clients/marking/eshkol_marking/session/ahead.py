@@ -26,7 +26,7 @@ class Hand:
 
 def ready(
     session: Session,
-    count: int = 2 * ROUND,
+    count: int = exam.ROUND_SIZE,
     skipped: Sequence[tuple[str, int]] = (),
     passed: Collection[str] = (),
 ) -> Hand:
@@ -67,10 +67,10 @@ def _hand(
     # Further rounds come from other questions where they can, whose marks teach other things.
     while len(tasks) < count:
         dealt = [(question.name, task.index) for question, task in tasks]
-        size = min(count - len(tasks), 2 * ROUND)
+        size = min(count - len(tasks), exam.ROUND_SIZE)
         others = passed.union(name for name, _ in dealt)
         more = exam.tasks_in(now, size, [*skipped, *dealt], others)
-        if not more and count > 2 * ROUND and others != passed:
+        if not more and count > exam.ROUND_SIZE and others != passed:
             more = exam.tasks_in(now, count - len(tasks), [*skipped, *dealt], passed)
         if not more:
             break

@@ -18,6 +18,7 @@ from eshkol_marking.session.session import Session
 from eshkol_marking.wording import Notice, Refusal
 
 _KEEP: Any = object()
+ROUND_SIZE = 10  # so many of each question's next answers come with the totals
 
 
 @dataclass(frozen=True)
@@ -91,7 +92,7 @@ def configure(
             work.within = None if within is None else float(within)
         if (work.boundaries, work.within) != aim or boundaries is not None:
             work.aimed_at = sorted(names) if work.boundaries or work.within is not None else []
-            work.aimed_out_of = _top(session)
+            work.aimed_out_of = _top(session, work.weights | dict(weights or {}))
         if read_failing is not None:
             work.read_failing = read_failing
         if sides_only is not None:
@@ -157,9 +158,9 @@ def to_mark(session: Session) -> list[OpenQuestion]:
     ]
 
 
-def maxima(session: Session) -> dict[str, float | None]:
+def maxima(session: Session, weights: Mapping[str, float] | None = None) -> dict[str, float | None]:
     """What each question that counts can add. A scale that was only guessed gives None."""
-    weights = session.work().weights
+    weights = session.work().weights if weights is None else weights
     found: dict[str, float | None] = {}
     for question in session.questions:
         most = max(question.work().levels() or (), default=None)
@@ -221,7 +222,7 @@ def _standing(
     disputed = {
         keys[q.name, q.rows[index].id] for q in questions for index in q.disputed(saved.of(q.name))
     }
-    results = exam.grade(grades=_grades(graded))
+    results = exam.grade(grades=_grades(graded), round_size=ROUND_SIZE)
     if not is_again and any(question.severities != results.severities for question in questions):
         for question in questions:
             question.severities = results.severities
@@ -265,20 +266,15 @@ def next_up(
 def tasks_in(
     now: Standing, count: int, skipped: Sequence[tuple[str, int]], passed: Collection[str]
 ) -> list[tuple[OpenQuestion, queue.Task]]:
-    exclude = []
+    shut, exclude = set(), []
     for place, (question, grading) in enumerate(now.graded):
-        closed = [index for name, index in skipped if name == question.name]
-        if question.name not in passed:
-            tasks = queue.waiting(question, count, closed)
-            tasks = tasks or queue.left_open(question, grading, closed)[:count]
-            if question.setup.plan.budget and not tasks:  # she has said how many she will mark
-                tasks = [queue.Task(i, "suggested") for i in queue.suggest(question, count, closed)]
-            if tasks:
-                return [(question, task) for task in tasks]
         if question.name in passed or question.setup.plan.budget:
-            closed = list(range(len(question.rows)))
-        exclude += [(place, index) for index in closed]
-    while chosen := now.exam.suggest(count, exclude=exclude, grades=_grades(now.graded)):
+            shut.add(place)
+        closed = [index for name, index in skipped if name == question.name]
+        if question.name not in passed and (tasks := _own_tasks(question, grading, count, closed)):
+            return [(question, task) for task in tasks]
+        exclude += [(place, index) for index in closed if place not in shut]
+    while chosen := _suggested(now, count, shut, exclude):
         question, grading = now.graded[chosen[0][0]]
         tasks = [queue.task(question, grading, index) for _, index in chosen]
         if fresh := {t.index: t for t in tasks if (question.name, t.index) not in skipped}:
@@ -288,6 +284,32 @@ def tasks_in(
             return [(question, task) for task in fresh.values()]
         exclude += chosen  # they lead to a task that she has skipped
     return []
+
+
+def _own_tasks(
+    question: OpenQuestion, grading: Grading | None, count: int, closed: Sequence[int]
+) -> list[queue.Task]:
+    """What comes before the exam's queue, or in its place."""
+    tasks = queue.waiting(question, count, closed)
+    tasks = tasks or queue.left_open(question, grading, closed)[:count]
+    if question.setup.plan.budget and not tasks:  # she has said how many she will mark
+        tasks = [queue.Task(i, "suggested") for i in queue.suggest(question, count, closed)]
+    return tasks
+
+
+def _suggested(
+    now: Standing, count: int, shut: Collection[int], exclude: Sequence[tuple[int, int]]
+) -> list[tuple[int, int]]:
+    """From the rounds that came with the totals, where they will do."""
+    if not (best := next((r for r in now.results.rounds if r.question not in shut), None)):
+        return []
+    question, grading = now.graded[best.question]
+    if count <= ROUND_SIZE and all(place != best.question for place, _ in exclude):
+        first = min(best.first_marks, count)
+        sent = first and (grading.sent if grading else sending.send(question, now.saved))
+        return [(best.question, i) for i in (sent and sent.suggest(first)) or best.indexes[:count]]
+    whole = [(place, index) for place in shut for index in range(len(now.graded[place][0].rows))]
+    return now.exam.suggest(count, exclude=[*exclude, *whole], grades=_grades(now.graded))
 
 
 def to_number(session: Session, count: int) -> dict[str, list[int]]:
@@ -314,9 +336,13 @@ def left(session: Session, now: Standing | None = None) -> int:
 def left_in(now: Standing, question: OpenQuestion) -> int | None:
     """The same for one question; None where some are left, and there is no telling how many."""
     others = [other.name for other, _ in now.graded if other is not question]
-    if not tasks_in(now, 1, (), others):
+    grading, asked = now.gradings.get(question.name), (r.question for r in now.results.rounds)
+    is_asked = not question.setup.plan.budget and any(
+        now.graded[p][0].name == question.name for p in asked
+    )
+    if not is_asked and not _own_tasks(question, grading, 1, ()):
         return 0
-    grading, waiting = grade(question), len(queue.waiting(question, len(question.rows)))
+    waiting = len(queue.waiting(question, len(question.rows)))
     if not others:
         return max(now.results.remaining_marks + waiting, queue.unjudged(question), 1)
     if now.sides_only or not grading:
@@ -351,8 +377,8 @@ def _least(session: Session) -> float:
     return float(sum(min(low, 0) for low in lows))
 
 
-def _top(session: Session) -> float | None:
-    most = maxima(session).values()
+def _top(session: Session, weights: Mapping[str, float] | None = None) -> float | None:
+    most = maxima(session, weights).values()
     return None if None in most else round(float(sum(filter(None, most))), 5)
 
 

@@ -14,7 +14,7 @@ from eshkol_serving.codecs import Pieces
 
 
 def release_exam(request: pb.ReleaseExamRequest) -> Pieces:
-    totals, *_ = totalled(request.exam)
+    totals = totalled(request.exam)
     by_student = {total.student_id: total for total in totals}
     for name in (*request.also_ids, *request.held_back_ids):
         if name not in by_student:

@@ -1,10 +1,14 @@
 """An exam: its graded questions, and what the teacher wants to be sure of."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
 from enum import Enum, auto
+from functools import cached_property
+from typing import NamedTuple
 
-from eshkol_clusterer.arrays import Floats
+import numpy as np
+
+from eshkol_clusterer.arrays import Bools, Floats, Ints
 
 
 class Unsettled(Enum):
@@ -20,31 +24,33 @@ class Unsettled(Enum):
     SHIFT = auto()
 
 
-@dataclass(frozen=True)
-class ExamAnswer:
-    question: int
-    id: str
-    student: str
-    wording: str  # shared by the answers that one mark settles
-    score: float | None  # as shown, before the weight; None while its question has no marks
-    chances: Floats | None  # per level; None where nothing is in doubt
-    is_marked: bool
-    is_flagged: bool = False  # it must be read before its student is settled
-    turn: int = 0  # its place in its question's own queue
-    is_disputed: bool = False  # it is flagged because its markers differ
+class Answers(NamedTuple):
+    """Columns, with an entry for each answer."""
+
+    question: Ints  # its position
+    student: Ints  # a place in `Exam.students`
+    wording: Ints  # a number below their count, shared by the answers that one mark settles
+    score: Floats  # as shown, before the weight; NaN while its question has no marks
+    in_doubt: Bools
+    is_marked: Bools
+    is_flagged: Bools  # it must be read before its student is settled
+    is_disputed: Bools  # it is flagged because its markers differ
+    turn: Ints  # its place in its question's own queue
 
 
 @dataclass(frozen=True)
 class ExamQuestion:
     scale: Floats
     weight: float
-    answers: Sequence[ExamAnswer]
+    ids: Sequence[str]
+    answers: Answers
+    chances: Floats  # (answers, levels) of those in doubt
     has_opinions: bool
     remaining: int = 0  # the marks that its own queue is expected to take, if that is known
 
     @property
     def is_graded(self) -> bool:
-        return all(answer.score is not None for answer in self.answers)
+        return not np.isnan(self.answers.score).any()
 
 
 @dataclass(frozen=True)
@@ -58,6 +64,32 @@ class Aim:
 @dataclass(frozen=True)
 class Exam:
     questions: Sequence[ExamQuestion]
-    given_points: Mapping[str, float]  # by student
+    students: Sequence[str]
+    given_points: Floats  # by student
     aim: Aim
-    given_maxima: Mapping[str, float] = field(default_factory=dict)
+
+    @cached_property
+    def counted(self) -> dict[int, ExamQuestion]:
+        return {p: question for p, question in enumerate(self.questions) if question.weight}
+
+    @cached_property
+    def starts(self) -> Ints:
+        """Where each question's entries begin in `answers`; and last, their number."""
+        return np.cumsum([0, *(len(q.ids) if q.weight else 0 for q in self.questions)])
+
+    @cached_property
+    def answers(self) -> Answers:
+        """Those that count, question by question. A wording's number is one of its entries."""
+        own = [
+            q.answers._replace(wording=q.answers.wording + self.starts[position])
+            for position, q in self.counted.items()
+        ]
+        return Answers(*map(np.concatenate, zip(_NO_ANSWERS, *own, strict=True)))
+
+    def name(self, entry: int) -> tuple[int, str]:
+        """Of one of `answers`: its question's position, and its id."""
+        position = int(self.answers.question[entry])
+        return position, self.questions[position].ids[entry - self.starts[position]]
+
+
+_NO_ANSWERS = Answers(*(np.zeros(0, kind) for kind in "qqqd????q"))

@@ -3,29 +3,26 @@
 Each question bounds its own errors, but they lean towards the middle, and add up in a total.
 """
 
-from collections.abc import Sequence
-
 import numpy as np
 from scipy.special import ndtr
 
-from eshkol_clusterer.domain.exam import ExamAnswer
-from eshkol_clusterer.exams.totals import Standing
+from eshkol_clusterer.arrays import Ints
+from eshkol_clusterer.domain.exam import Answers
+from eshkol_clusterer.exams.totals import Standings
 
 _BOUND = 0.015  # of the maximum, for the expected shift of a quarter's totals
 _QUARTER = 0.25
 
 
-def to_read(standings: Sequence[Standing], maximum: float, step: float) -> list[ExamAnswer]:
+def to_read(answers: Answers, standings: Standings, maximum: float, step: float) -> Ints:
     """Besides the flagged answers, which will be read anyway. The most useful come first."""
-    doubts = [(s, d) for s, own in enumerate(standings) for d in own.doubts]
-    if not doubts:
-        return []
-    owners = np.array([student for student, _ in doubts])
-    means = np.array([d.error.chances @ d.error.steps for _, d in doubts])
-    variances = np.array([d.size for _, d in doubts]) ** 2 - means**2
-    stays = np.array([not d.answer.is_flagged for _, d in doubts])
-    totals = [own.score / step for own in standings] + np.bincount(owners, means, len(standings))
-    spreads = np.sqrt(np.bincount(owners, variances, len(standings)) + 1 / 12)
+    doubts, size = standings.doubts, len(standings.score)
+    if not len(doubts.entry):
+        return doubts.entry
+    owners, means, stays = doubts.student, doubts.mean, ~answers.is_flagged[doubts.entry]
+    variances = doubts.size**2 - means**2
+    totals = standings.score / step + np.bincount(owners, means, size)
+    spreads = np.sqrt(np.bincount(owners, variances, size) + 1 / 12)
     chosen: list[int] = []
     for side in (1, -1):
         z = (side * totals - np.quantile(side * totals, 1 - _QUARTER)) / spreads
@@ -38,4 +35,4 @@ def to_read(standings: Sequence[Standing], maximum: float, step: float) -> list[
         picked = order[np.logical_and.accumulate(left > _BOUND * maximum)]
         stays[picked] = False
         chosen += picked.tolist()
-    return [doubts[place][1].answer for place in chosen]
+    return doubts.entry[chosen]

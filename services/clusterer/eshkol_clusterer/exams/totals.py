@@ -1,87 +1,53 @@
-"""One student's total, and how many marks it will take to settle it.
+"""Each student's total, and how many marks it will take to settle it.
 
 Given the student's ability, answers are independent, and the total's error is their convolution.
 """
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable
 from fractions import Fraction
 from math import gcd, lcm
+from typing import NamedTuple
 
 import numpy as np
 
-from eshkol_clusterer.arrays import Bools, Floats
-from eshkol_clusterer.domain.exam import Aim, ExamAnswer, ExamQuestion, Unsettled
+from eshkol_clusterer.arrays import Bools, Floats, Ints
+from eshkol_clusterer.domain.exam import Aim, Exam, ExamQuestion, Unsettled
+from eshkol_clusterer.exams.errors import Errors
+from eshkol_serving.cancellation import checkpoint
 
-_OUTSIDE = 0.1  # of an interval
 # A student is settled at this risk. Most end well below it, so that few are misplaced.
 _RISK = 0.07
 _FAILING = 0.01  # but nobody fails with this chance of deserving to pass
 _MAX_STEPS = 2000
 _ROUNDING = 1e-6  # three thirds meet a boundary of 1
+CHANCES_AT_ONCE = 500_000  # students are worked out in groups that hold about so many
+CAUSES = Unsettled.NEAR_BOUNDARY, Unsettled.TOO_WIDE, Unsettled.UNREAD_FAILURE
 
 
-@dataclass(frozen=True)
-class Error:
-    """The teacher's points less those shown: chances[i] is that of (first + i) steps."""
+class Doubts(NamedTuple):
+    """The answers in doubt, by student: the flagged first, and then the greatest."""
 
-    first: int
-    chances: Floats
-
-    def __add__(self, other: "Error") -> "Error":
-        return Error(self.first + other.first, np.convolve(self.chances, other.chances))
-
-    @property
-    def steps(self) -> Floats:
-        return self.first + np.arange(len(self.chances), dtype=np.float64)
-
-    @property
-    def chance(self) -> float:
-        """That there is any."""
-        return float(self.chances[self.steps != 0].sum())
-
-    def below(self, steps: Floats) -> Floats:
-        """The chance of an error of less than each of `steps`."""
-        return np.append(0, self.chances.cumsum())[np.searchsorted(self.steps, steps)]
-
-    def interval(self, below: float, above: float) -> tuple[int, int]:
-        """It holds the total shown. If it can, it leaves out the chances `below` and `above`."""
-        start = _OUTSIDE / 2
-        if below + above <= _OUTSIDE:
-            start = min(max(start, below), _OUTSIDE - above)
-        ends = [start + 1e-9, start + 1 - _OUTSIDE - 1e-9]
-        low, high = np.searchsorted(self.chances.cumsum(), ends) + self.first
-        return min(int(low), 0), max(int(high), 0)
+    entry: Ints  # in the exam's answers
+    student: Ints
+    steps: Ints  # (doubts, levels) the error if it deserves each level
+    chances: Floats  # the same
+    mean: Floats  # of the error, in steps
+    size: Floats  # its root mean square
+    is_full: Bools
 
 
-_NONE = Error(0, np.ones(1))
+class Standings(NamedTuple):
+    """By student."""
 
-
-@dataclass(frozen=True)
-class Doubt:
-    """An answer whose score may be wrong."""
-
-    answer: ExamAnswer
-    error: Error
-    size: float  # the error's root mean square, in steps
-    is_full: bool
-
-
-@dataclass(frozen=True)
-class Standing:
-    score: float
-    low: float
-    high: float
-    band: int | None
-    risk: float  # of being on the wrong side of a boundary, or further off than was asked
-    wrong_side: float
-    unsure: list[Unsettled]  # why it is not sure, if it is not
-    doubts: list[Doubt]  # the greatest first
-    reading: list[float]  # for each, the chance that it will have to be read
-
-    @property
-    def is_sure(self) -> bool:
-        return not self.unsure
+    score: Floats
+    band: Ints
+    low: Floats
+    high: Floats
+    risk: Floats  # of being on the wrong side of a boundary, or further off than was asked
+    wrong_side: Floats
+    unsure: Bools  # (students, CAUSES) why it is not sure, if it is not
+    reading: Floats  # for each doubt, the chance that it will have to be read
+    doubts: Doubts
 
 
 def step_of(questions: Iterable[ExamQuestion]) -> float:
@@ -92,84 +58,99 @@ def step_of(questions: Iterable[ExamQuestion]) -> float:
     return max(exact, float(sum(some.sum() for some in gaps)) / _MAX_STEPS) or 1.0
 
 
-def stand(
-    answers: Sequence[ExamAnswer],
-    questions: Sequence[ExamQuestion],
-    given: float,
-    aim: Aim,
-    step: float,
-) -> Standing:
-    """`answers` are one student's, and `given` is that student's certain points."""
-    shown = given + sum(questions[a.question].weight * (a.score or 0) for a in answers)
-    doubts = [_doubt(a, questions[a.question], step) for a in answers if a.chances is not None]
-    doubts.sort(key=lambda doubt: (not doubt.answer.is_flagged, -doubt.size))
+def stand(exam: Exam, step: float) -> Standings:
+    answers, size = exam.answers, len(exam.students)
+    weights = np.array([question.weight for question in exam.questions])
+    points = weights[answers.question] * np.nan_to_num(answers.score)
+    shown = exam.given_points + np.bincount(answers.student, points, size)
+    doubts = _doubts(exam, step)
+    spans = np.bincount(doubts.student, np.ptp(doubts.steps, axis=1), size)
+    held = (np.bincount(doubts.student).max(initial=0) + 10) * (spans.max(initial=0) + 1)
+    count, found = max(int(CHANCES_AT_ONCE / held), 1), []
+    for start in range(0, max(size, 1), count):
+        checkpoint()
+        own = slice(*np.searchsorted(doubts.student, [start, start + count]))
+        some = Doubts(*(column[own] for column in doubts))
+        some = some._replace(student=some.student - start)
+        is_flagged = answers.is_flagged[some.entry]
+        found.append(_stand(shown[start : start + count], some, is_flagged, exam.aim, step))
+    low, high, risk, wrong, unsure, reading = map(np.concatenate, zip(*found, strict=True))
+    score, band = shown.round(9), _band(shown, exam.aim)
+    return Standings(score, band, low.round(9), high.round(9), risk, wrong, unsure, reading, doubts)
+
+
+def _doubts(exam: Exam, step: float) -> Doubts:
+    """A shorter scale is filled out with its last level, which then has no chance."""
+    answers = exam.answers
+    entries = np.flatnonzero(answers.in_doubt)
+    most = max((len(question.scale) for question in exam.counted.values()), default=1)
+    steps, chances = np.zeros((len(entries), most), np.int32), np.zeros((len(entries), most))
+    is_full, start = np.zeros(len(entries), np.bool_), 0
+    for question in exam.counted.values():
+        scores = question.answers.score[question.answers.in_doubt]
+        own = slice(start, start := start + len(scores))
+        scale = np.pad(question.scale, (0, most - len(question.scale)), "edge")
+        steps[own] = np.rint((scale - np.nan_to_num(scores)[:, None]) * question.weight / step)
+        chances[own, : len(question.scale)] = question.chances[question.answers.in_doubt]
+        is_full[own] = scores == scale[-1]
+    means = np.einsum("dl,dl->d", chances, steps)
+    sizes = np.sqrt(np.einsum("dl,dl,dl->d", chances, steps, steps))
+    students = answers.student[entries]
+    order = np.lexsort((-sizes, ~answers.is_flagged[entries], students))
+    columns = entries, students, steps, chances, means, sizes, is_full
+    return Doubts(*(column[order] for column in columns))
+
+
+def _stand(
+    shown: Floats, doubts: Doubts, is_flagged: Bools, aim: Aim, step: float
+) -> tuple[Floats, Floats, Floats, Floats, Bools, Floats]:
+    """The fields of `Standings`, from `low` to `reading`."""
+    ranks = np.arange(len(doubts.student)) - np.searchsorted(doubts.student, doubts.student)
+    turns = [ranks == rank for rank in range(ranks.max(initial=-1) + 1)]
+    errors = [
+        Errors.of(len(shown), doubts.student[own], doubts.steps[own], doubts.chances[own])
+        for own in turns
+    ]
     # What stays in doubt once the first so many have been read.
-    left = [_NONE]
-    for doubt in reversed(doubts):
-        left.insert(0, doubt.error + left[0])
+    left = [Errors.none(len(shown))]
+    for error in reversed(errors):
+        left.insert(0, left[0] + error)
+    last_unfull = np.full((len(shown), 1), -1)
+    np.maximum.at(last_unfull[:, 0], doubts.student[~doubts.is_full], ranks[~doubts.is_full])
     edges = np.concatenate([[-np.inf], aim.boundaries, [np.inf]]) - _ROUNDING
 
     def tails(totals: Floats, read: int, within: float | None) -> tuple[Floats, Floats]:
         """The chances that each total is really below, and above, what would make no difference."""
         band = _band(totals, aim)
         reach = np.inf if within is None else within + _ROUNDING
-        low, high = (
-            np.maximum(edges[band] - totals, -reach),
-            np.minimum(edges[band + 1] - totals, reach),
-        )
+        low = np.maximum(edges[band] - totals, -reach)
+        high = np.minimum(edges[band + 1] - totals, reach)
         return left[read].below(low / step), 1 - left[read].below(high / step)
 
-    def is_sure(totals: Floats, read: int) -> Bools:
-        sure = np.add(*tails(totals, read, aim.within)) <= _RISK
-        if len(aim.boundaries):
-            sure &= (_band(totals, aim) > 0) | (tails(totals, read, None)[1] < _FAILING)
-        if aim.read_failures and not all(doubt.is_full for doubt in doubts[read:]):
-            sure &= _band(totals, aim) > 0
-        return np.asarray(sure)
+    def causes(totals: Floats, read: int) -> list[Bools]:
+        below, above = tails(totals, read, None)
+        risk = below + above if aim.within is None else np.add(*tails(totals, read, aim.within))
+        fails = (_band(totals, aim) == 0) & bool(len(aim.boundaries))
+        return [
+            (below + above > _RISK) | (fails & (above >= _FAILING)),
+            risk > np.maximum(_RISK, below + above),
+            fails & aim.read_failures & (last_unfull >= read),
+        ]
 
     # Follow every way in which the reading could go, and drop each as it becomes sure.
-    reading, unsure = [], _NONE
-    for read, doubt in enumerate(doubts):
-        if not doubt.answer.is_flagged:
-            still = ~is_sure(shown + unsure.steps * step, read)
-            unsure = Error(unsure.first, unsure.chances * still)
-        reading.append(float(unsure.chances.sum()))
-        if not reading[-1]:
-            break
-        unsure += doubt.error
-    reading += [0] * (len(doubts) - len(reading))
-    total = np.array([shown])
-    [below], [above] = tails(total, 0, aim.within)
+    reading, unsure = np.zeros(len(ranks)), Errors.none(len(shown))
+    for read, own in enumerate(turns):
+        still = np.any(causes(shown[:, None] + unsure.steps * step, read), axis=0)
+        still[doubts.student[own & is_flagged]] = True
+        unsure = Errors(unsure.first, unsure.chances * still, unsure.spans)
+        reading[own] = unsure.chances.sum(axis=1)[doubts.student[own]]
+        unsure += errors[read]
+    totals = shown[:, None]
+    below, above = tails(totals, 0, aim.within)
     low, high = (shown + end * step for end in left[0].interval(below, above))
-    (side_below, side_above), unsure_why = tails(total, 0, None), []
-    if not is_sure(total, 0)[0]:
-        fails = len(aim.boundaries) and not _band(total, aim)[0]
-        if side_below + side_above > _RISK or (fails and side_above >= _FAILING):
-            unsure_why.append(Unsettled.NEAR_BOUNDARY)
-        if below + above > max(_RISK, side_below + side_above):
-            unsure_why.append(Unsettled.TOO_WIDE)
-        if fails and aim.read_failures and not all(doubt.is_full for doubt in doubts):
-            unsure_why.append(Unsettled.UNREAD_FAILURE)
-    return Standing(
-        round(shown, 9),
-        round(low, 9),
-        round(high, 9),
-        band=int(_band(total, aim)[0]) if len(aim.boundaries) else None,
-        risk=float(below + above),
-        wrong_side=float(side_below[0] + side_above[0]),
-        unsure=unsure_why,
-        doubts=doubts,
-        reading=reading,
-    )
+    wrong = np.add(*tails(totals, 0, None))[:, 0]
+    return low, high, (below + above)[:, 0], wrong, np.hstack(causes(totals, 0)), reading
 
 
-def _band(totals: Floats, aim: Aim) -> Floats:
+def _band(totals: Floats, aim: Aim) -> Ints:
     return np.asarray(np.searchsorted(aim.boundaries, totals + _ROUNDING, side="right"))
-
-
-def _doubt(answer: ExamAnswer, question: ExamQuestion, step: float) -> Doubt:
-    assert answer.chances is not None
-    steps = np.rint((question.scale - (answer.score or 0)) * question.weight / step).astype(int)
-    error = Error(int(steps[0]), np.bincount(steps - steps[0], answer.chances))
-    size = float(answer.chances @ steps**2) ** 0.5
-    return Doubt(answer, error, size, answer.score == question.scale[-1])
