@@ -116,14 +116,19 @@ class BaseExam:
         return [(answer.question, int(answer.answer_id)) for answer in reply.suggestions]
 
     def _release(
-        self, *, also: Iterable[Hashable] = (), hold_back: Iterable[Hashable] = ()
+        self,
+        *,
+        also: Iterable[Hashable] = (),
+        hold_back: Iterable[Hashable] = (),
+        keep: bool = True,
     ) -> Operation[list[Release]]:
         """Release every settled student, and those in `also`, but for those in `hold_back`.
 
         Returns what is new or has changed, per question. With `sides_only` the scores are held, so
-        that the band stays, but keep their doubts.
+        that the band stays, but keep their doubts. Without `keep` the questions stay as they are,
+        for a caller that stores the releases and gives them back by `add_release`.
         """
-        if any(question._marks.has_markers for question in self._questions):
+        if keep and any(question._marks.has_markers for question in self._questions):
             yield from self._grade()  # which brings the severities up to date
         numbers, known, made = self._numbers(), [], []
         for question, weight in zip(self._questions, self._weights, strict=True):
@@ -146,7 +151,7 @@ class BaseExam:
         for question, release in zip(self._questions, released.releases, strict=True):
             for answer in release.answers:
                 answer.answer_id = question._answers.ids[int(answer.answer_id)]
-            if release.answers:
+            if keep and release.answers:
                 question._work.releases.append(release)
         pairs = zip(self._questions, released.releases, strict=True)
         return [release_from(release, question._answers) for question, release in pairs]
