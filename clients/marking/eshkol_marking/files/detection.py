@@ -23,6 +23,7 @@ from eshkol_marking.files.layouts.new_quizzes import NEW_QUIZZES
 from eshkol_marking.files.layouts.openedx import OPEN_EDX
 from eshkol_marking.files.layouts.output import OUTPUT, STUDENTS_SHEET, holds_predictions
 from eshkol_marking.files.layouts.plain import BARE_FIT, PLAIN
+from eshkol_marking.files.layouts.pulled import PULLED
 from eshkol_marking.files.layouts.qualtrics import QUALTRICS
 from eshkol_marking.files.records import FileError, ReadOptions
 from eshkol_marking.files.table import Grid, Header, Line, Table
@@ -30,7 +31,7 @@ from eshkol_marking.files.trimming import continues, is_title, table_under
 from eshkol_marking.wording import Notice
 
 _LAYOUTS = (
-    *(OUTPUT, MOODLE, CANVAS, NEW_QUIZZES, BLACKBOARD, BRIGHTSPACE, OPEN_EDX),
+    *(OUTPUT, PULLED, MOODLE, CANVAS, NEW_QUIZZES, BLACKBOARD, BRIGHTSPACE, OPEN_EDX),
     *(export.layout() for export in DESCRIBED),
     *(QUALTRICS, MICROSOFT_FORMS, GOOGLE_FORMS, PLAIN),
 )

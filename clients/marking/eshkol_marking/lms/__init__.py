@@ -1,0 +1,1 @@
+"""Canvas and Moodle, reached directly: answers come from them, and marks go back."""
