@@ -3,7 +3,7 @@
 import typer
 
 from eshkol import EshkolError
-from eshkol_cli.commands import audit, forget, grade, group, housekeeping, review, simulate
+from eshkol_cli.commands import audit, forget, grade, group, housekeeping, lms, review, simulate
 from eshkol_cli.console import accept_any_text, complain, worded
 from eshkol_cli.flags import expand
 
@@ -17,6 +17,8 @@ app = typer.Typer(
 for command in (
     grade.grade,
     review.review,
+    lms.pull,
+    lms.push,
     forget.forget,
     group.group,
     audit.audit,

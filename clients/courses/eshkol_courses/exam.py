@@ -11,6 +11,7 @@ from sqlalchemy import Row, select
 
 from eshkol_courses import changing, shelf, store
 from eshkol_courses.database import loads
+from eshkol_courses.lms import access_for
 from eshkol_courses.readings import Readings
 from eshkol_courses.shelf import File
 from eshkol_courses.site import Site
@@ -34,7 +35,7 @@ class Exam(Classes):
 
     def __init__(self, site: Site, row: Row[Any], account: str, until_reply: ExitStack) -> None:
         self.site, self.row, self.account, self._until_reply = site, row, account, until_reply
-        self.opener = Opener(ReadOptions(), _not_here, _not_here)
+        self.opener = Opener(ReadOptions(), _not_here, _not_here, lms=access_for(site, account))
         self.title, self.download = row.title, row.download
         self.session = site.loader.session(row) if row.file else None
         self.news = loads(row.news)

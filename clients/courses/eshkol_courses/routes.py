@@ -16,7 +16,7 @@ from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Re
 from starlette.routing import Route
 
 from eshkol import InputError
-from eshkol_courses import courses, entering, institution, shelf, watching, whole
+from eshkol_courses import courses, entering, institution, lms, shelf, watching, whole
 from eshkol_courses.exam import Exam, person_of
 from eshkol_courses.site import Site
 from eshkol_courses.store import Outdated
@@ -79,6 +79,8 @@ _PAGES: dict[str, tuple[Callable[[Visit], Response], Needs]] = {
     "/": (_home_page, Needs.NOTHING),
     "/join": (_home_page, Needs.NOTHING),
     institution.CALLBACK: (entering.back_from_institution, Needs.NOTHING),
+    lms.CONNECT: (lms.go_to_canvas, Needs.SIGN_IN),
+    lms.CALLBACK: (lms.back_from_canvas, Needs.SIGN_IN),
     f"{_EXAM}/": (_exam_page, Needs.MEMBER),
     f"{_EXAM}/api/file": (_export, Needs.LEAD),
     f"{_EXAM}/api/whole": (_whole, Needs.LEAD),

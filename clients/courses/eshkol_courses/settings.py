@@ -9,6 +9,10 @@ from pydantic import Field, SecretStr, field_validator, model_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from eshkol import InputError
+from eshkol_marking.lms.address import site_of
+from eshkol_marking.wording import Refusal
+
+_LMS_KEY_CHARACTERS = 32
 
 
 def split_address(address: str) -> tuple[str, int]:
@@ -30,6 +34,13 @@ def is_safe(url: str) -> bool:
     parts = urlsplit(url)
     is_here = parts.scheme == "http" and is_loopback(parts.hostname)
     return is_here or (parts.scheme == "https" and bool(parts.hostname))
+
+
+def _lms_site(text: str) -> str:
+    try:
+        return site_of(text)
+    except Refusal:
+        raise ValueError("it must be an https address, such as https://lms.example.edu") from None
 
 
 class Settings(BaseSettings):
@@ -78,6 +89,7 @@ class Settings(BaseSettings):
 
     lms_sites: list[str] = Field([], description="the only LMS addresses that it will call")
     lms_key: SecretStr | None = Field(None, description="encrypts people's LMS tokens")
+    canvas_url: str | None = Field(None, description="which of those addresses is Canvas")
     canvas_client_id: str = Field("", description="of Canvas's developer key")
     canvas_client_secret: SecretStr | None = Field(None, description="and its secret")
 
@@ -107,6 +119,16 @@ class Settings(BaseSettings):
         host = parts.netloc.rpartition(":")[0] if is_usual else parts.netloc
         return f"{parts.scheme}://{host.encode('idna').decode()}"
 
+    @field_validator("lms_sites")
+    @classmethod
+    def _are_sites(cls, value: list[str]) -> list[str]:
+        return [_lms_site(one) for one in value]
+
+    @field_validator("canvas_url")
+    @classmethod
+    def _is_site(cls, value: str | None) -> str | None:
+        return value and _lms_site(value)
+
     @model_validator(mode="after")
     def _is_whole(self) -> Self:
         if not (self.is_https or is_loopback(split_address(self.listen)[0])):
@@ -122,8 +144,16 @@ class Settings(BaseSettings):
             raise ValueError("--oidc-issuer must begin with https://")
         if self.embedder and (self.model or self.precision):
             raise ValueError("a running embedder has its own model: drop --embedder, or --model")
-        if self.lms_sites and not self.lms_key:
-            raise ValueError("--lms-sites needs --lms-key")
+        if self.lms_sites and len(self.lms_key or "") < _LMS_KEY_CHARACTERS:
+            raise ValueError(
+                f"--lms-sites needs --lms-key, of {_LMS_KEY_CHARACTERS} random characters or more"
+            )
+        canvas = (self.canvas_url, self.canvas_client_id, self.canvas_client_secret)
+        if any(canvas) and not (all(canvas) and self.canvas_url in self.lms_sites):
+            raise ValueError(
+                "--canvas-url, --canvas-client-id and --canvas-client-secret go together, and "
+                "the first must be among --lms-sites"
+            )
         return self
 
     def bearer_key(self) -> str | None:

@@ -9,6 +9,7 @@ from pathlib import Path
 from eshkol import Client
 from eshkol_marking.files.records import ClassFile, ReadOptions
 from eshkol_marking.files.students import Student
+from eshkol_marking.lms.access import Access
 from eshkol_marking.session import downloads
 from eshkol_marking.session.connection import Progress
 from eshkol_marking.session.consent import Consent
@@ -30,6 +31,7 @@ class Opener:
     connect: Callable[[Session, Progress, Progress], object]  # told of bytes, and of answers
     own_reader: OwnReader | None = None  # only where she runs the servers herself
     model: ModelChoice = field(default_factory=ModelChoice)
+    lms: Access | None = None
 
 
 class Classes(ABC):

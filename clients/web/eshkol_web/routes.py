@@ -24,7 +24,7 @@ from eshkol_marking.files.records import WouldOverwrite
 from eshkol_marking.reports.direction import shown
 from eshkol_marking.session.people import Person, acting_as
 from eshkol_marking.wording import Refusal, word
-from eshkol_web import access, actions, choosing, reader, start
+from eshkol_web import access, actions, choosing, lms, reader, start
 from eshkol_web.access import Who
 from eshkol_web.call import Call, Data, checked
 from eshkol_web.laptop import Laptop
@@ -38,6 +38,7 @@ Calls = dict[str, tuple[Callable[..., object], Who]]
 
 # Each takes a `Call`, and the message's fields as arguments.
 CALLS: Calls = {
+    **lms.CALLS,
     "state": (frame.state, Who.ANYONE),
     "answers": (question.answers, Who.TEACHER),
     "grades": (question.grades, Who.TEACHER),

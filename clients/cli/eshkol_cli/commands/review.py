@@ -41,6 +41,7 @@ def review(
     Each action is saved at once, in the marks file that `eshkol grade` shares.
     """
     # Slow to import, and no other command needs them.
+    from eshkol_marking.lms.access import OwnAccess
     from eshkol_marking.session.own_reader import OwnReader
     from eshkol_web import server
     from eshkol_web.classes import Opener
@@ -90,5 +91,5 @@ def review(
             downloads.keep_roles(first, first.source.roles)
         is_hers = not (opinions.has_reader or servers.embedder or servers.clusterer)
         own = running.enter_context(closing(OwnReader())) if is_hers else None
-        opener = Opener(options, load, connect, own, model=choice)
+        opener = Opener(options, load, connect, own, model=choice, lms=OwnAccess())
         server.serve(listener, first, opener, browser=not no_browser, announce=announce)

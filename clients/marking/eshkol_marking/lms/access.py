@@ -32,17 +32,23 @@ _TOKEN_BYTES = 10_000
 class Access(Protocol):
     can_keep: bool  # she chooses whether a token is kept
 
-    def name(self, address: Address, token: str = "") -> None:
-        """She has given this address herself, perhaps with a token."""
+    def name(self, address: Address) -> None:
+        """She has given this address herself."""
 
-    def keep(self, address: Address) -> None:
-        """Store its token, once that has worked."""
+    def give(self, address: Address, token: str, *, keep: bool) -> None:
+        """And this token, which she was told is for that address."""
+
+    def link(self, address: Address) -> str:
+        """Where she lets Eshkol in, if that is not done by a token of her own."""
 
     def token(self, address: Address) -> str:
-        """Refuses with `lms_no_token`, `lms_unnamed` or, for OAuth2, `lms_connect`."""
+        """Refuses with `lms_no_token`, `lms_unnamed` or, where there is a link, `lms_connect`."""
 
     def worked(self, address: Address) -> None:
         """The LMS has taken the token."""
+
+    def notices(self, address: Address) -> list[Notice]:
+        """What to tell her afterwards, once."""
 
 
 @contextmanager
@@ -80,21 +86,23 @@ class OwnAccess:
 
     can_keep = True
 
-    def __init__(self, token_file: Path | None = None) -> None:
-        self._given = checked_token(
-            _read(token_file) if token_file else os.environ.get(TOKEN_VARIABLE, "")
-        )
+    def __init__(self, token_file: Path | None = None, *, keep: bool = False) -> None:
+        self._token_file, self._keeps = token_file, keep
         self._named: set[str] = set()
-        self._to_keep: set[str] = set()
         self._tokens: dict[str, str] = {}
+        self._notices: list[Notice] = []
 
-    def name(self, address: Address, token: str = "") -> None:
+    def name(self, address: Address) -> None:
         self._named.add(address.site)
-        if token := checked_token(token):
-            self._tokens[address.site] = token
 
-    def keep(self, address: Address) -> None:
-        self._to_keep.add(address.site)
+    def give(self, address: Address, token: str, *, keep: bool) -> None:
+        if address.site not in self._named and address.site not in _sites():
+            raise Refusal("lms_unnamed", site=address.site)
+        if token := checked_token(token):
+            self._tokens[address.site], self._keeps = token, keep
+
+    def link(self, address: Address) -> str:
+        return ""
 
     def token(self, address: Address) -> str:
         if address.site not in self._tokens:
@@ -103,38 +111,45 @@ class OwnAccess:
 
     def worked(self, address: Address) -> None:
         sites, site, token = _sites(), address.site, self.token(address)
-        now = _Site(
-            fingerprint=digest(token), is_in_keyring=site in sites and sites[site].is_in_keyring
-        )
-        if site in self._to_keep:
-            self._to_keep.remove(site)
-            with suppress(KeyringError):
+        now = _Site(fingerprint=digest(token), is_in_keyring=_is_kept(sites, site))
+        if self._keeps:
+            self._keeps = False
+            try:
                 keyring.set_password(_KEYRING, site, token)
                 now.is_in_keyring = True
+            except KeyringError:
+                self._notices.append(Notice("lms_token_not_kept"))
         if sites.get(site) != now:
             with suppress(OSError, Refusal):  # she will then be asked for the address again
                 _settings_file().parent.mkdir(parents=True, exist_ok=True)
                 write_atomically(_settings_file(), _SITES.dump_json(sites | {site: now}))
 
-    def is_kept(self, address: Address) -> bool:
-        return address.site in (sites := _sites()) and sites[address.site].is_in_keyring
+    def notices(self, address: Address) -> list[Notice]:
+        told, self._notices = self._notices, []
+        return told
 
     def _find(self, address: Address) -> str:
         sites, site = _sites(), address.site
         if site not in self._named and site not in sites:
             raise Refusal("lms_unnamed", site=site)
-        owners = [name for name, own in sites.items() if own.fingerprint == digest(self._given)]
+        file = self._token_file
+        given = checked_token(_read(file) if file else os.environ.get(TOKEN_VARIABLE, ""))
+        owners = [name for name, own in sites.items() if own.fingerprint == digest(given)]
         is_meant = site in self._named or len(sites) == 1
-        if self._given and (site in owners or (is_meant and not owners)):
-            return self._given
+        if given and (site in owners or (is_meant and not owners)):
+            return given
         with suppress(KeyringError):
-            if self.is_kept(address) and (token := keyring.get_password(_KEYRING, site)):
+            if _is_kept(sites, site) and (token := keyring.get_password(_KEYRING, site)):
                 return token
-        if self._given and site in self._named:  # one LMS may have two names
-            return self._given
-        if self._given:
+        if not given:
+            raise Refusal("lms_no_token", site=site, how=how_to_get(address))
+        if site not in self._named:
             raise Refusal("lms_unnamed", site=site)
-        raise Refusal("lms_no_token", site=site, how=how_to_get(address))
+        return given  # one LMS may have two names
+
+
+def _is_kept(sites: dict[str, _Site], site: str) -> bool:
+    return site in sites and sites[site].is_in_keyring
 
 
 def how_to_get(address: Address) -> Notice:

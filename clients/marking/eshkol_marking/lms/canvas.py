@@ -15,6 +15,18 @@ from eshkol_marking.lms.canvas_calls import Calls
 from eshkol_marking.lms.line import Line
 from eshkol_marking.wording import Notice, Refusal
 
+_ROUTES = (
+    "GET|/quizzes/:id",
+    "GET|/quizzes/:quiz_id/questions",
+    "PUT|/quizzes/:quiz_id/submissions/:id",
+    "GET|/assignments/:id",
+    "GET|/assignments/:assignment_id/submissions",
+    "GET|/assignments/:assignment_id/submissions/:user_id",
+    "PUT|/assignments/:assignment_id/submissions/:user_id",
+    "DELETE|/assignments/:assignment_id/submissions/:user_id/comments/:id",
+)
+SCOPES = [f"url:{route.replace('|', '|/api/v1/courses/:course_id')}" for route in _ROUTES]
+
 _VERSION = re.compile(r"[?&]version=(\d+)")
 _MARKUP = re.compile(r"<(?=[a-z/!?])|&(?=#?\w+;)", re.IGNORECASE)
 _ESSAY, _SHORT = "essay_question", "short_answer_question"

@@ -1,11 +1,10 @@
 """Canvas's REST calls: paging, its rate limit, and what its errors mean."""
 
 from collections.abc import Iterator
-from functools import cache
 from typing import Any, TypeVar
 
 import httpx2
-from pydantic import BaseModel, TypeAdapter
+from pydantic import BaseModel
 
 from eshkol_marking.files.cells import parse_number
 from eshkol_marking.lms.line import Line
@@ -15,7 +14,6 @@ T = TypeVar("T", bound=BaseModel)
 
 # By default a token's bucket drains 10 units a second, and a running request holds 50.
 _DRAIN, _SPARE = 10, 150
-_adapter = cache(TypeAdapter)
 
 
 class Calls:
@@ -25,13 +23,12 @@ class Calls:
         self._line, self._start = line, f"{line.site}/api/v1/courses/{course}"
 
     def get(self, path: str, kind: type[T], query: dict[str, Any] | None = None) -> T:
-        found: T = self._line.parsed(self._read(self._start + path, query).content, _adapter(kind))
-        return found
+        return self._line.parsed(self._read(self._start + path, query).content, kind)
 
     def each(self, path: str, kind: type[T], query: dict[str, Any]) -> Iterator[T]:
         reply, seen = self._read(self._start + path, query | {"per_page": 100}), set()
         while True:
-            yield from self._line.parsed(reply.content, _adapter(list[kind]))  # type: ignore[valid-type]
+            yield from self._line.parsed(reply.content, list[kind])  # type: ignore[valid-type]
             if not (url := reply.links.get("next", {}).get("url")):
                 return
             if url in seen:

@@ -3,6 +3,7 @@
 import ssl
 import time
 from collections.abc import Callable
+from functools import cache
 from typing import Any, TypeVar
 
 import httpx2
@@ -16,6 +17,7 @@ T = TypeVar("T")
 
 _SECONDS = httpx2.Timeout(120, connect=15)
 _TRIES = {"lms_throttled": 8, "lms_silent": 3, "lms_down": 3}
+_adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 
 
 class Line:
@@ -58,12 +60,13 @@ class Line:
         )
         return tries(self._once, method, url, parts)
 
-    def parsed(self, content: bytes, kind: TypeAdapter[T]) -> T:
+    def parsed(self, content: bytes, kind: type[T]) -> T:
         try:
-            return kind.validate_json(content)
+            found: T = _adapter(kind).validate_json(content)
         except ValidationError:
             is_page = content.lstrip().startswith(b"<")
             raise Refusal("lms_sign_in" if is_page else "lms_odd_reply", site=self.site) from None
+        return found
 
     def _once(self, method: str, url: str, parts: dict[str, Any]) -> httpx2.Response:
         try:

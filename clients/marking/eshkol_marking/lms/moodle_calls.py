@@ -1,10 +1,9 @@
 """Moodle's web-service calls, whose errors arrive as 200."""
 
-from collections.abc import Callable, Iterator, Mapping
-from functools import cache
-from typing import Annotated, Any, TypeVar
+from collections.abc import Iterator, Mapping
+from typing import TypeVar
 
-from pydantic import BaseModel, Field, TypeAdapter
+from pydantic import BaseModel, ValidationError
 
 from eshkol_common.markup import read_html
 from eshkol_marking.lms.line import Line
@@ -13,6 +12,7 @@ from eshkol_marking.wording import Refusal
 T = TypeVar("T")
 
 HTML = 1
+_WITH_TAGS = (0, HTML)  # the first is Moodle's own format
 _CAUSES = {
     "invalidtoken": "lms_dead_token",
     "invalidtimedtoken": "lms_dead_token",
@@ -23,22 +23,17 @@ _CAUSES = {
     "nopermission": "lms_moodle_forbids",
     "requireloginerror": "lms_moodle_forbids",
     "invalidcoursemodule": "lms_not_found",
+    "invalidcoursemoduleid": "lms_not_found",
     "invalidrecord": "lms_not_found",
     "invalidrecordunknown": "lms_not_found",
 }
 
 
 class _Failure(BaseModel):
+    """Its message is not read, since it may quote what was sent."""
+
     exception: str
     errorcode: str = ""
-    message: str = ""  # never shown, since it may quote what was sent
-
-
-def _or_failure(kind: Any) -> TypeAdapter[Any]:
-    return TypeAdapter(Annotated[_Failure | kind, Field(union_mode="left_to_right")])
-
-
-_adapter: Callable[[Any], TypeAdapter[Any]] = cache(_or_failure)
 
 
 def call(line: Line, function: str, kind: type[T], **arguments: object) -> T:
@@ -54,11 +49,12 @@ def call(line: Line, function: str, kind: type[T], **arguments: object) -> T:
     reply = line.request("POST", url, is_write="save" in function, data=form)
     if reply.status_code in (403, 404):
         raise Refusal("lms_moodle_off", site=line.site)
-    found = line.parsed(reply.content, _adapter(kind))
-    if not isinstance(found, _Failure):
-        return found  # type: ignore[no-any-return]
-    # This is the table in which Moodle looks for a function.
-    is_unknown = found.errorcode == "invalidrecord" and "external_functions" in found.message
+    try:
+        found = _Failure.model_validate_json(reply.content)
+    except ValidationError:
+        return line.parsed(reply.content, kind)
+    # Moodle looks a function up as a record. The plug-in says otherwise that a quiz is missing.
+    is_unknown = found.errorcode.startswith("invalidrecord") and function == "quiz_eshkol_read"
     code = "lms_no_plugin" if is_unknown else _CAUSES.get(found.errorcode, "lms_moodle_error")
     name = found.errorcode if found.errorcode.isidentifier() else ""
     raise Refusal(code, site=line.site, function=function, name=name[:30])
@@ -66,7 +62,7 @@ def call(line: Line, function: str, kind: type[T], **arguments: object) -> T:
 
 def as_text(text: str, text_format: int) -> tuple[str, bool]:
     """And whether it shows a picture or a file."""
-    return read_html(text) if text_format == HTML else (text.replace("\r\n", "\n"), False)
+    return read_html(text) if text_format in _WITH_TAGS else (text.replace("\r\n", "\n"), False)
 
 
 def _flat(name: str, value: object) -> Iterator[tuple[str, str]]:

@@ -19,6 +19,9 @@ class attempts {
         require_once($CFG->dirroot . '/mod/quiz/locallib.php');
         require_once($CFG->libdir . '/gradelib.php');
 
+        if (!get_coursemodule_from_id('quiz', $cmid)) {
+            throw new \moodle_exception('invalidcoursemodule');
+        }
         $this->quiz = quiz_settings::create_for_cmid($cmid);
         $context = $this->quiz->get_context();
         external_api::validate_context($context);

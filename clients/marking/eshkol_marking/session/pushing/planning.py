@@ -54,6 +54,10 @@ class Plan:
     notices: list[Notice] = field(default_factory=list)
     arrived: list[Result] = field(default_factory=list)  # though the record does not say so yet
 
+    def by_weight(self) -> list[Change]:
+        """Those that take the place of a mark come first, since she most needs to see them."""
+        return sorted(self.changes, key=lambda change: change.before.score is None)
+
 
 def plan(session: Session, attempts: Sequence[Attempt], choices: Choices) -> Plan:
     """`attempts` are as the LMS now has them. Nothing is changed, there or here."""

@@ -9,7 +9,7 @@ import { read } from "../reader.js";
 import { act, Remote, state } from "../state.js";
 import { t } from "../words.js";
 import { usedColumns } from "./columns.js";
-import { earlierButton, fileButton, open } from "./open.js";
+import { earlierButton, fileButton, open, pullAgain } from "./open.js";
 import { goalForm, totalsPanel } from "./totals.js";
 
 export function examView() {
@@ -26,7 +26,14 @@ export function examView() {
     ]);
     element.setAttribute("aria-busy", !exam.isFresh);
     follow(top, [saved, found?.left, exam.error?.words, state.notices, state.embedding], () => [
-      h("div.row", {}, h("h1.grow", {}, inline(state.title || state.file)), next(found), fileButton(t("newer"))),
+      h(
+        "div.row",
+        {},
+        h("h1.grow", {}, inline(state.title || state.file)),
+        next(found),
+        pullAgain(),
+        fileButton(t("newer")),
+      ),
       state.embedding > 0 && h("p.quiet", {}, t("exam.embedding", { n: state.embedding })),
       state.notices.map(notice),
       exam.error && waiting(exam),

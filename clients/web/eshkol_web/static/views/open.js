@@ -4,6 +4,7 @@ import { call, Refusal } from "../api.js";
 import { confirm, dialog } from "../dialog.js";
 import { button, follow, h, redraw } from "../dom.js";
 import { carryDrafts, draftScope } from "../drafts.js";
+import { pullButton, pullForm } from "../lms/pull.js";
 import { complain, said, saving } from "../messages.js";
 import { refresh, state } from "../state.js";
 import { isolated, t } from "../words.js";
@@ -103,6 +104,9 @@ function chooser(attributes, label, use, name) {
   return [button(label, () => input.click(), name), input];
 }
 
+const openPulled = (name) => withFile(name, open);
+export const pullAgain = () => pullButton(openPulled);
+
 export const fileButton = (label, name) =>
   chooser({ id: "file" }, label, ([file]) => withFile(upload(file), open), name);
 
@@ -157,6 +161,7 @@ function startPage() {
     h("p", {}, t("open.moodle", { lms: "Moodle", format: "HTML" })),
     h("div", {}, fileButton(t("open.choose"), "button.primary")),
     state.folder && h("p.quiet", {}, t("open.folder"), " ", h("bdi", { dir: "ltr" }, state.folder)),
+    pullForm(openPulled),
     h("h2", {}, t("open.example")),
     h("div.row", {}, state.examples.map(example)),
   );

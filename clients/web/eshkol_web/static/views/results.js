@@ -3,6 +3,7 @@
 import { call } from "../api.js";
 import { button, checkbox, field, follow, h, panel, redraw, ticked } from "../dom.js";
 import { draftBox } from "../drafts.js";
+import { sendPanel } from "../lms/push.js";
 import { complain, explain, said } from "../messages.js";
 import { link, questionName, waiting } from "../parts.js";
 import { questionOf, refresh, Remote, state } from "../state.js";
@@ -64,6 +65,7 @@ export function resultsView() {
     {},
     h("h1", {}, t("tab.results")),
     standing,
+    sendPanel(results),
     gradebook,
     files,
   );
