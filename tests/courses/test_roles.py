@@ -26,6 +26,8 @@ ROUTES = {
     "GET /healthz": ALL,
     "GET /readyz": ALL,
     "GET /institution/callback": ALL,
+    "GET /canvas/connect": SIGNED_IN,
+    "GET /canvas/callback": SIGNED_IN,
     # Scripts, styles and words, which are the same for everyone.
     "GET /home/{file}": ALL,
     "GET /home/report/{file}": ALL,
@@ -75,6 +77,14 @@ ROUTES = {
     f"{EXAM}/open": LEADS,
     f"{EXAM}/learn": LEADS,
     f"{EXAM}/restore": LEADS,
+    f"{EXAM}/lms/about": LEADS,
+    f"{EXAM}/lms/needs": LEADS,
+    f"{EXAM}/lms/name": LEADS,
+    f"{EXAM}/lms/give_token": LEADS,
+    f"{EXAM}/lms/pull": LEADS,
+    f"{EXAM}/lms/progress": LEADS,
+    f"{EXAM}/lms/plan": LEADS,
+    f"{EXAM}/lms/send": LEADS,
     # These name an address to call, or a path.
     f"{EXAM}/reader/last": NOBODY,
     f"{EXAM}/reader/models": NOBODY,

@@ -87,10 +87,10 @@ def test_on_a_course_server(canvas, moodle, server_flags, tmp_path):
         pasted = tab.ask("lms/give_token", 409, url=canvas.quiz_url, token=TOKEN, keep=True)
         link = tab.ask("lms/needs", url=canvas.quiz_url)["link"]
         consent = lead.http.get(lead.get(link).headers["location"])
-        assert colleague.browser.http.get(consent.headers["location"]).status_code == 400
+        assert "did not let" in colleague.browser.http.get(consent.headers["location"]).text
         assert {pasted["code"], pull(canvas.quiz_url, 409)["code"]} == {"lms_connect"}
         canvas.token_seconds = 1  # so that it is renewed before every request
-        assert lead.http.get(consent.headers["location"]).status_code == 200
+        assert "can now reach" in lead.http.get(consent.headers["location"]).text
 
         tab.call("open", name=pull(canvas.quiz_url)["name"], carry_on=True)
         tab.act("scheme.set_scale", text="0-2")

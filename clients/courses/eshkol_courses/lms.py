@@ -126,6 +126,8 @@ def access_for(site: Site, person: str) -> StoredAccess | None:
 
 
 def go_to_canvas(visit: Visit) -> Response:
+    if not visit.site.settings.canvas_url:
+        return _told(visit, "lms_none_listed")
     state = secrets.token_urlsafe(36)
     with _canvas(visit.site) as (client, url):
         address, _ = client.create_authorization_url(f"{url}/auth", state, scope=" ".join(SCOPES))
@@ -143,9 +145,12 @@ def back_from_canvas(visit: Visit) -> Response:
             reply = client.fetch_token(f"{url}/token", code=query["code"])
             StoredAccess(visit.site, visit.account.id).take(reply)
             code = "lms_connected"
+    return _told(visit, code)
+
+
+def _told(visit: Visit, code: str) -> Response:
     is_hebrew = visit.request.headers.get("accept-language", "").startswith("he")
-    told = word(Notice(code), "he" if is_hebrew else "en")
-    return PlainTextResponse(told, 200 if code == "lms_connected" else 400)
+    return PlainTextResponse(word(Notice(code), "he" if is_hebrew else "en"))
 
 
 @contextmanager
