@@ -8,7 +8,7 @@ from eshkol import UnavailableError
 from eshkol_marking.wording import Notice, texts, word
 
 PACKAGE = Path(eshkol_marking.__file__).parent
-LISTS = ("session", "results")
+LISTS = ("session", "results", "team")
 ENGLISH, HEBREW = (
     {
         code: text
@@ -25,7 +25,7 @@ def fields(text):
 
 def test_every_code_is_worded_in_both_languages():
     source = "".join(
-        p.read_text("utf-8") for f in ("session", "record") for p in (PACKAGE / f).glob("*.py")
+        p.read_text("utf-8") for f in ("session", "record") for p in (PACKAGE / f).rglob("*.py")
     )
     codes = set(re.findall(r'(?:Refusal|Notice|(?<!record)\.act)\(\s*"(\w+)"', source))
     for language in ("en", "he"):

@@ -28,7 +28,7 @@ from eshkol_web import access, actions, choosing, lms, reader, start
 from eshkol_web.access import Who
 from eshkol_web.call import Call, Data, checked
 from eshkol_web.laptop import Laptop
-from eshkol_web.views import frame, question, queue, results, students
+from eshkol_web.views import frame, question, queue, results, students, team
 
 _STATIC = Path(__file__).parent / "static"
 MESSAGE_BYTES = 4_000_000
@@ -71,6 +71,7 @@ CALLS: Calls = {
     "look": (choosing.look, Who.TEACHER),
     "open": (choosing.open_file, Who.TEACHER),
     "learn": (choosing.learn_from, Who.TEACHER),
+    **team.CALLS,
 }
 _WRITERS = {"export"}  # these write files beside the input
 _checked = cache(checked)

@@ -8,7 +8,7 @@ import hashlib
 from copy import copy
 from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from eshkol.opinions import Opinion
 from eshkol.results import Model
@@ -139,7 +139,7 @@ class Reason(Entry):
     opinion: float | None = None  # the reader's
     # The nearest marked answers with this score and with more: each one's `text_key`, its mark,
     # and the rubric items that it meets and this one misses.
-    cited: list[tuple[str, float, list[str]]] = []
+    cited: list[tuple[str, float, list[str]]] = Field(default_factory=list)
     same_count: int = 0  # how many there were to choose from
     more_count: int = 0
 
@@ -151,7 +151,7 @@ class Held(Entry):
     source: str
     rubric: list[str] | None = None
     judged: list[str] | None = None
-    review_reasons: list[str] = []
+    review_reasons: list[str] = Field(default_factory=list)
     is_rough: bool = False  # it only had to settle a side
     reason: Reason | None = None  # an older file kept none
 
@@ -161,7 +161,7 @@ class Told(Entry):
 
     score: float
     feedback: str = ""
-    boundaries: list[float] = []  # of a band
+    boundaries: list[float] = Field(default_factory=list)  # of a band
 
 
 class Sent(Entry):

@@ -19,12 +19,15 @@ import { openView } from "./views/open.js";
 import { resultsView } from "./views/results.js";
 import { scoringView } from "./views/scoring.js";
 import { studentsView, studentView } from "./views/students.js";
+import { teamView } from "./views/team.js";
+import { teamMarkView } from "./views/team-mark.js";
 import { language, setLanguage, t } from "./words.js";
 
 // A view gives an `element`, and may have `update`, `press`, `focus`, `shows` and `travelled`.
 const VIEWS = {
   exam: examView,
-  mark: markView,
+  mark: (question) => (state.hasTeam ? teamMarkView : markView)(question),
+  team: teamView,
   students: studentsView,
   student: studentView,
   results: resultsView,
@@ -34,6 +37,8 @@ const TABS = ["exam", "mark", "feedback", "answers", "students", "results"];
 const POLL_MS = 700;
 const OPENING_POLL_MS = 100;
 const [top, banner, main] = ["top", "banner", "view"].map((id) => document.getElementById(id));
+const isMarker = () => state.person?.role === "marker";
+const tabs = () => (isMarker() ? ["mark"] : state.hasTeam ? TABS.toSpliced(2, 0, "team") : TABS);
 let view = {};
 let viewName, lastQuestion, poll;
 
@@ -43,7 +48,8 @@ async function route() {
   const query = new URLSearchParams(search);
   let question = questionOf(query.get("question"));
   let next = [VIEWS, QUESTION_VIEWS].some((views) => Object.hasOwn(views, name)) ? name : "exam";
-  if (state.file && next in QUESTION_VIEWS)
+  if (next === "team" && !state.hasTeam) next = "exam";
+  if (state.file && !isMarker() && next in QUESTION_VIEWS)
     question ??=
       questionOf(lastQuestion) ??
       state.questions.find((one) => one.isCounted) ??
@@ -51,7 +57,7 @@ async function route() {
   if (question && !question.isSet) next = "scoring";
   await question?.load();
   if (address !== location.hash) return;
-  viewName = state.file ? next : "open";
+  viewName = isMarker() ? "mark" : state.file ? next : "open";
   lastQuestion = question?.key ?? lastQuestion;
   here.address = viewName in QUESTION_VIEWS ? question.link(viewName) : address;
   view = { ...VIEWS, ...QUESTION_VIEWS, open: openView }[viewName](question, query);
@@ -107,10 +113,10 @@ function update() {
     width: 26,
     height: 26,
   });
-  follow(top, [language(), current, state.file, state.undo, state.redo], () => [
+  follow(top, [language(), current, state.file, state.hasTeam, state.undo, state.redo], () => [
     link([logo, t("eshkol")], "#", "a.brand"),
-    h("nav", { "aria-label": t("steps") }, state.file && TABS.map(tab)),
-    state.file && [step("undo"), step("redo")],
+    h("nav", { "aria-label": t("steps") }, state.file && tabs().map(tab)),
+    state.file && !isMarker() && [step("undo"), step("redo")],
     state.person && link(t("courses.back"), "/", "a.button", { id: "courses" }),
     button(t("otherLanguage"), () => translate(other), "button.plain", {
       id: "language",
@@ -148,7 +154,7 @@ document.addEventListener("keydown", (event) => {
   const key = keyOf(event);
   const receiver = topDialog() ?? view;
   if (receiver.press?.(key)) event.preventDefault();
-  else if (receiver === view && state.file && (key === "u" || key === "r"))
+  else if (receiver === view && state.file && !isMarker() && (key === "u" || key === "r"))
     go(key === "u" ? "undo" : "redo");
 });
 

@@ -9,7 +9,7 @@ from eshkol_web.views import state as saved
 
 def state(call: Call, known: Sequence[str] = ()) -> Data:
     classes, person = call.classes, call.person
-    has_team = any(access.is_marker(one) and one.is_active for one in classes.people)
+    has_team = sum(one.is_active for one in classes.people) > 1
     found: Data = {"person": None, "title": classes.title, "hasTeam": has_team}
     if person:
         found["person"] = {"id": person.id, "name": person.name, "role": person.role}

@@ -21,7 +21,7 @@ def next_up(call: Call, skipped: list[tuple[str, int]]) -> Data:
     settled = sum(exam.is_settled(now, student) for student in now.students)
     return {
         "tasks": [
-            _task(question, task, now.gradings.get(question.name)) for question, task in tasks
+            described(question, task, now.gradings.get(question.name)) for question, task in tasks
         ],
         "left": max(left or in_exam, min(len(tasks), ahead.ROUND)) if tasks else 0,
         "isExams": not left and len(now.graded) > 1,
@@ -33,7 +33,7 @@ def next_up(call: Call, skipped: list[tuple[str, int]]) -> Data:
     }
 
 
-def _task(question: OpenQuestion, task: queue.Task, grading: Grading | None) -> Data:
+def described(question: OpenQuestion, task: queue.Task, grading: Grading | None) -> Data:
     kept = question.work().groups
     return asdict(task) | {
         "question": opaque(question.name),
