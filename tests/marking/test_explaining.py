@@ -186,6 +186,13 @@ def test_an_older_files_release_says_that_it_kept_no_reason(open_file, tmp_path)
     assert held == [([], "doubt_not_kept")] * max(len(held), 1)
 
 
+def test_a_student_is_found_by_name_and_not_by_a_digit_of_a_made_id(open_file, tmp_path):
+    rows = [{"name": f"Pupil {n}", "answer": "It is tilted."} for n in (*range(9), 20)]
+    session = open_file(write_csv(tmp_path / "in.csv", rows), scale=SCALE)
+    for text, names in (("pupil 2", ["Pupil 2"]), ("2", ["Pupil 2", "Pupil 20"])):
+        assert [student.name for student in students.find(session, text)] == names
+
+
 def test_a_spot_check_stays_blind(session):
     question = session.questions[0]
     index = spot.start(question, 3)[0]

@@ -17,6 +17,7 @@ from eshkol_marking.session import exam, gradebooks, groups, marks, releases, sc
 from eshkol_marking.session.exporting import write_output
 from files import builders as b
 from marking.helpers import SCALE, coming, scores_of
+from marking.test_team import Course
 from samples import ROOT, read_csv, write_csv
 
 ROWS = read_csv(ROOT / "examples" / "exam.csv")
@@ -206,3 +207,16 @@ def test_a_workbook_is_read_before_it_is_replaced_unless_it_has_nothing_of_hers(
     book.save(path)
     with pytest.raises(WouldOverwrite):
         write_output(quiz, path)
+
+
+def test_a_team_is_in_the_report_and_a_disputed_mark_goes_nowhere(open_file, small, tmp_path):
+    course = Course(open_file, small)
+    for name, index, score in (("Lead", 0, 2), ("A", 0, 2), ("A", 5, 0), ("B", 5, 2), ("B", 4, 1)):
+        course.give(name, index, score)
+    assert list(course.disputed()) == [5]
+    session, path = course.session, tmp_path / "page.html"
+    write_report(path, session, "en", overwrite=False)
+    markers = text_of(path.read_text("utf-8")).partition("The markers")[2]
+    assert re.search(r"Lead lead 1 .* A 2 .* 1 of 2 .* B 2 .* 0 of 1 ", markers)
+    [out] = write_feedback(path, session, include_unreviewed=True, overwrite=True)
+    assert (out.student.id, out.reason) == ("s5", "needs_review")

@@ -17,6 +17,7 @@ from eshkol_marking.files.records import ClassFile, WouldOverwrite
 from eshkol_marking.reports import board, handouts, timeline
 from eshkol_marking.session import exam, exporting, releases, students
 from eshkol_marking.session.session import Session
+from eshkol_marking.session.team import figures
 
 if TYPE_CHECKING:
     from eshkol_marking.reports.rendering import Template
@@ -50,7 +51,7 @@ def write_report(
         median=median(totals.scores) if totals.scores else None,
         items=board.items(session, now),
         events=timeline.events(now),
-        team=[],
+        team=figures.of(session, now),
     )
     _write(path, session, page)
 

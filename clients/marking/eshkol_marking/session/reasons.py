@@ -188,10 +188,11 @@ def _differences(texts: list[str]) -> list[Spans]:
     found: list[Spans] = []
     texts = [_FIRST_CAPITAL.sub(lambda letter: letter[0].lower(), text) for text in texts]
     for text, words in zip(texts, alike.differences(texts), strict=True):
-        found.append(runs := [])
+        runs: Spans = []
         for start, end in words:
             is_next = runs and text[runs[-1][1] : start].isspace()
             runs.append((runs.pop()[0] if is_next else start, end))
+        found.append(runs)
     return found
 
 

@@ -15,8 +15,7 @@ from eshkol_marking.files.students import Student
 from eshkol_marking.record.actions import Place
 from eshkol_marking.record.record import Draft
 from eshkol_marking.record.scopes import BANDS, TOTALS, GraderUsed, Held, Told, id_in
-from eshkol_marking.session import exam, feedback, grading, reasons, sending, sides
-from eshkol_marking.session.connection import side_by_side
+from eshkol_marking.session import exam, feedback, grading, reasons, sides
 from eshkol_marking.session.question import OpenQuestion
 from eshkol_marking.session.session import Session
 from eshkol_marking.wording import Notice, Refusal
@@ -127,11 +126,9 @@ def make(session: Session, now: exam.Standing, students: Collection[Student]) ->
     """Whether anything of theirs was new."""
     if not coming(now, students):
         return False
-    scored = [question for question, found in now.graded if found]
-    given = side_by_side(lambda question: _results(now, question, students), scored)
-    made = {question.name: one for question, one in zip(scored, given, strict=True)}
+    made = _results(now, students)
     number = now.saved.exam.releases + 1
-    held = {q.name: _held(now, q, made[q.name], number) for q in scored}
+    held = {q.name: _held(now, q, made[q.name], number) for q, found in now.graded if found}
     about: dict[str, Any] = {"actor": session.actor, "fields": {"release": number}}
     with session.record.act("did_release", seen=now.saved.revision, **about) as draft:
         draft.exam.releases = draft.base.exam.releases + 1
@@ -238,16 +235,15 @@ def _result(now: exam.Standing, student: Student) -> Told:
     return band if now.sides_only else Told(score=total.score)
 
 
-def _results(
-    now: exam.Standing, question: OpenQuestion, students: Collection[Student]
-) -> results.Release:
-    work = now.saved.of(question.name)
-    indexes = [
-        question.index_of(s.rows[question.name]) for s in students if question.name in s.rows
-    ]
-    if indexes and not work.levels():
-        raise Refusal("scale_needed", question=question.name)
-    return sending.send(question, now.saved).release(indexes, **grading.settings(question, work))
+def _results(now: exam.Standing, students: Collection[Student]) -> dict[str, results.Release]:
+    """By question. She may release a student who is not settled, and a file may leave one out."""
+    graded = [question.name for question, found in now.graded if found]
+    for name in graded:
+        if not now.saved.of(name).levels() and any(name in s.rows for s in students):
+            raise Refusal("scale_needed", question=name)
+    chosen = {student.key for student in students}
+    made = now.exam.release(also=chosen, hold_back=now.results.totals.keys() - chosen, keep=False)
+    return {q.name: own for (q, _), own in zip(now.graded, made, strict=True) if q.name in graded}
 
 
 def _held(

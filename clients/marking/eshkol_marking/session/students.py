@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from eshkol.results import GradedAnswer, Total
 from eshkol_common.text import flat_key
+from eshkol_marking.files.cells import is_made_id
 from eshkol_marking.files.records import Row
 from eshkol_marking.files.students import Student
 from eshkol_marking.record.scopes import TOTALS, QuestionWork
@@ -66,14 +67,16 @@ class Appeal:
 
 
 def find(session: Session, text: str) -> list[Student]:
-    """Those whose name and ids hold each of the words; or the one whose id is just that."""
+    """Those whose name and ids hold each of the words; or whose id, or else name, is just that."""
     wanted, found = _folded(text), []
     for student in session.students:
         names = [student.name, student.id, *student.identity.values()]
         names = [_folded(name) for name in (*names, *(row.id for row in student.rows.values()))]
-        if all(any(word in name for name in names) for word in wanted.split()):
+        telling = [name for name in names if not is_made_id(name)]  # a hash holds any digit
+        if all(word in names or any(word in name for name in telling) for word in wanted.split()):
             found.append(student)
-    return [student for student in found if wanted and wanted == _folded(student.id)] or found
+    by_id = [student for student in found if wanted and wanted == _folded(student.id)]
+    return by_id or [s for s in found if wanted and wanted == _folded(s.name)] or found
 
 
 def only(found: Sequence[Student], text: str) -> Student:
