@@ -80,6 +80,7 @@ def accuracy(parts: list[Part], found: list[list[tuple[float, str]]]) -> dict[st
     unread = [error for error, source in errors if source == "predicted"]
     return {
         "scores that are the lead's own": fmean(error == 0 for error, _ in errors),
+        "unread scores that are": fmean(error == 0 for error in unread) if unread else np.nan,
         "mean error of unread scores": fmean(unread) if unread else np.nan,
     }
 

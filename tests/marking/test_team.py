@@ -305,7 +305,10 @@ def test_a_harsh_markers_doubtful_marks_wait_for_another_person(open_file, tmp_p
     assert harsh.severity.high < 0
     assert (fair.count, fair.agreed) == (fair.compared, fair.compared)
 
+    [warning] = figures.warnings(exam.standing(course.session))
+    assert (warning.code, warning.fields["marker"]) == ("team_harsh", "A")
     assert figures.send_back(course.session, "A") == harsh.doubtful > 0
+    assert figures.warnings(exam.standing(course.session)) == []
     assert set(course.disputed().values()) == {"sent_back"}
     assert dealing.deal(course["A"]) is None
     while card := dealing.deal(course["B"]):

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from eshkol_marking.reports.direction import shown
 from eshkol_marking.session import exam, gradebooks, releases
+from eshkol_marking.session.team import figures
 from eshkol_web.call import Call, Data, opaque
 from eshkol_web.views.students import named, totalled
 
@@ -18,7 +19,7 @@ def results(call: Call, include_unreviewed: bool = False) -> Data:
         "unfinished": [
             {"key": opaque(q.name), "left": n} for q, n in left if n != 0 or not q.work().levels()
         ],
-        "doubts": [call.word(notice) for notice in exam.doubts(session)],
+        "doubts": [call.word(notice) for notice in (*exam.doubts(session), *figures.warnings(now))],
         "held": [totalled(now, s) for s in now.students if s.key not in going],
         "pending": _changes(call, releases.coming(now, ready) if is_set else [], now.boundaries),
         "releases": [

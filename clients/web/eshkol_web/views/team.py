@@ -23,12 +23,14 @@ def next_card(call: Call, again: str = "", skipped: frozenset[str] = frozenset()
     team = _team(call)
     card, session = dealing.deal(team, again, skipped), team.session
     step = None if team.is_lead else giving.undoable(team)
+    known = session.standings[-1:] if team.is_lead else []  # she does not wait for a fresher one
     return {
         "card": card and _card(call, team, card),
         "count": figures.count(team),
         "undo": step and {"number": step.number, "words": call.word(history.shown(session, step))},
         "open": len(set(team.leases.held().values()) - {team.me.id}),
         "hasQuestions": bool(team.questions()),
+        "warnings": [call.word(one) for now in known for one in figures.warnings(now)],
     }
 
 

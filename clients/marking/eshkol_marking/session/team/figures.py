@@ -15,7 +15,7 @@ from eshkol_marking.session.question import OpenQuestion
 from eshkol_marking.session.session import Session
 from eshkol_marking.session.team import cards
 from eshkol_marking.session.team.members import Team
-from eshkol_marking.wording import Refusal
+from eshkol_marking.wording import Notice, Refusal
 
 _BREAK_SECONDS = 600  # a longer gap between two marks was not spent on the second
 
@@ -68,6 +68,15 @@ def count(team: Team) -> int:
     """Her own marks. It calls no server."""
     saved = team.session.record.read()
     return sum(m.marker == team.me.id for q in team.session.questions for m in _given(q, saved))
+
+
+def warnings(now: exam.Standing) -> list[Notice]:
+    """Of markers who lean, and whose doubtful marks would go out as they stand."""
+    return [
+        Notice(f"team_{known.leaning}", marker=name, count=count)
+        for name, known in now.results.markers.items()
+        if known.leaning and (count := len(_doubtful(now, name)))
+    ]
 
 
 def send_back(session: Session, marker: str) -> int:

@@ -12,7 +12,7 @@ from eshkol_marking.session.session import Session
 from eshkol_marking.session.team.members import Team
 
 # For each person: tasks in the pool, and marks after which it is worked out again, or is too old.
-_SIZE, _AGEING, _OLD = 5, 2, 5
+_SIZE, _AGEING, _OLD = 10, 2, 5
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ Both follow from the record alone, so every replica picks the same ones.
 
 from collections import Counter, defaultdict
 from math import ceil
+from weakref import WeakKeyDictionary
 
 from eshkol_marking.files.cells import digest
 from eshkol_marking.record.scopes import Mark, QuestionWork
@@ -14,6 +15,8 @@ from eshkol_marking.session.question import OpenQuestion
 ONE_IN = 10
 _FIRST_FEW = 3
 _STUDENTS_EACH = 100  # in a smaller class, three for every question would be much of the work
+# Each card asks about every question, and most have not changed since the last.
+_known: WeakKeyDictionary[OpenQuestion, tuple[QuestionWork, list[Wording]]] = WeakKeyDictionary()
 
 
 def first_count(question: OpenQuestion, question_count: int) -> int:
@@ -37,6 +40,12 @@ def first_few(question: OpenQuestion, work: QuestionWork, count: int) -> list[Wo
 
 def to_check(question: OpenQuestion, work: QuestionWork) -> list[Wording]:
     """The markers' marks that still lack their second one. Those sent back come first."""
+    if (known := _known.get(question)) is None or known[0] is not work:
+        _known[question] = known = work, _to_check(question, work)
+    return known[1]
+
+
+def _to_check(question: OpenQuestion, work: QuestionWork) -> list[Wording]:
     given: dict[str, list[tuple[Mark, Wording]]] = defaultdict(list)
     for wording in question.wordings(work).values():
         replaced = (second for second in wording.seconds.values() if second.why == "replaced")

@@ -5,7 +5,7 @@ import { card as fullCard } from "../card.js";
 import { topDialog } from "../dialog.js";
 import { button, follow, h, inline, keyed, plain, redraw, text } from "../dom.js";
 import { announce, complain, explain, saving } from "../messages.js";
-import { link, opener, prompt, questionName, waiting } from "../parts.js";
+import { link, notice, opener, prompt, questionName, waiting } from "../parts.js";
 import { whileHere } from "../presence.js";
 import { questionOf as find, refresh, Remote, state as untyped } from "../state.js";
 import { t } from "../words.js";
@@ -21,6 +21,7 @@ import { compared, marking, pause, questionOn } from "./team-card.js";
  * @property {{number: number, words: string} | null} undo
  * @property {number} open
  * @property {boolean} hasQuestions
+ * @property {string[]} warnings
  */
 
 const state = /** @type {any} */ (untyped);
@@ -197,6 +198,7 @@ export function teamMarkView(scope) {
         {},
         h("h2", {}, inline(state.title)),
         h("p", { id: "marked" }, t("team.count", { n: dealt?.count })),
+        dealt?.warnings.map((words) => notice(words)),
         isLead
           ? link(t("team.see"), "#team", "a.quiet")
           : h("div", {}, button(keyed(t("team.undo"), "U"), () => busy(undo), "button", undoing)),
@@ -227,7 +229,7 @@ export function teamMarkView(scope) {
   /** The lead may have marked the answer in its dialog, or begun a spot check. */
   function update() {
     if (isBusy || !dealt || !isLead) return;
-    if (state.revision !== seen && !dealt.card?.task && !topDialog()) {
+    if (state.revision !== seen && !dealt.card?.task) {
       const mark = dealt.card && questionOf(dealt.card.question.key).marks.get(dealt.card.index);
       if (!dealt.card || mark?.marker === state.person.id) return advance();
     }
