@@ -118,8 +118,9 @@ def test_an_export_goes_all_the_way_to_a_second_release(start, visit, tmp_path):
         mark_all(page, truth)
         page.click("#tab-results")
         expect(page.locator("#pending tbody tr")).to_have_text([re.compile("גל")])
-        total = f"{first['p2']:g}.*{first['p2'] - was + (was + 1) % 4:g}.*(עובר|נכשל)"
-        expect(page.locator("#pending td").last).to_have_text(re.compile(total))
+        before = int(first["p2"])
+        moved = SAY["change.score"].format(before=before, after=before - was + (was + 1) % 4)
+        expect(page.locator("#pending td").last).to_have_text(re.compile(f"{moved}.*(עובר|נכשל)"))
         page.check("#changes-only")
         page.click("#export-moodle")
         second = totals(export(page)[0]["path"])

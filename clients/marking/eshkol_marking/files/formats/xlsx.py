@@ -43,7 +43,7 @@ def write_workbook(
 
     If it holds nothing of hers, `is_sealed` knows it by its `seal` until somebody changes it.
     """
-    book = _load(_emptied(old, ours)) if old else Workbook()
+    book: Any = _load(_emptied(old, ours)) if old else Workbook()
     for name in book.sheetnames:
         if not old or name in ours:
             del book[name]
