@@ -23,6 +23,11 @@ if TYPE_CHECKING:
 
 S = TypeVar("S", bound=ServerSettings)
 
+# A large call makes an object or more for each answer, and a collection stops every thread.
+_OBJECTS_A_COLLECTION = 50_000
+# A small call gives up Python's lock hundreds of times, and each time waits this long for it.
+_TURN_SECONDS = 1e-4
+
 _supervised = threading.Event()
 
 
@@ -61,7 +66,9 @@ def launch(
     def load() -> "Application":
         application = build(settings)
         gc.freeze()  # so that no collection looks through the libraries again
+        gc.set_threshold(_OBJECTS_A_COLLECTION)
         gc.enable()
+        sys.setswitchinterval(_TURN_SECONDS)
         return application
 
     try:

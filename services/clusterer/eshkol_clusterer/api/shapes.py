@@ -1,14 +1,17 @@
 """The sizes of a request that decide how much memory its work takes."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import cache
+from itertools import islice
 
 import numpy as np
 
 from eshkol.v1 import question_pb2
 from eshkol_clusterer.api.decoding import MAX_CHANCES, read_scheme
 from eshkol_clusterer.api.vectors import Answers
-from eshkol_clusterer.arrays import Ints
+from eshkol_clusterer.arrays import Bools, Ints
 from eshkol_clusterer.features.description import MAX_CHARACTERS
 from eshkol_clusterer.grading.model import MAX_MARKS
 from eshkol_clusterer.grading.standard import MAX_COMPARED
@@ -16,7 +19,8 @@ from eshkol_common.errors import check_limit
 from eshkol_common.text import model_text
 
 # Each of these may be a word of its own: signs, and the letters of scripts that have no spaces.
-_BREAKS = re.compile("(?:[^\\w ]|[_\u0e00-\u17ff\u3040-\u9fff])+")
+_BREAKS = re.compile("[^\\w ]|[_\u0e00-\u17ff\u3040-\u9fff]")
+_AT_ONCE = 64  # texts
 
 
 @dataclass(frozen=True)
@@ -37,7 +41,7 @@ class Texts:
 
     @classmethod
     def of(cls, texts: set[str | None]) -> "Texts":
-        sizes = np.array([_size(text) for text in texts if text], np.int64).reshape(-1, 2)
+        sizes = _sizes(filter(None, texts))
         density = float((sizes[:, 1] / np.maximum(sizes[:, 0], 1)).max(initial=0))
         return cls(np.sort(sizes[:, 0])[::-1], np.sort(sizes[:, 1])[::-1], density)
 
@@ -108,8 +112,22 @@ def letters(message: question_pb2.Question) -> int:
     return len(set(model_text("".join(found))))
 
 
-def _size(text: str) -> tuple[int, int]:
-    """Spelling out can lengthen a text many times over."""
-    read = model_text(text)[:MAX_CHARACTERS]
-    breaks = _BREAKS.findall(read)
-    return len(read), min(1 + read.count(" ") + len(breaks) + sum(map(len, breaks)), len(read))
+def _sizes(texts: Iterable[str]) -> Ints:
+    """(texts, 2) the characters and most words. Spelling out can lengthen a text many times."""
+    found, left = [np.zeros((0, 2), np.int64)], iter(texts)
+    while read := [model_text(text)[:MAX_CHARACTERS] + " " for text in islice(left, _AT_ONCE)]:
+        codes = np.frombuffer("".join(read).encode("utf-32-le"), np.uint32)
+        breaks = _breaking().take(codes, mode="clip")
+        # A space ends a word. A run of signs may end one too, and each of them may be one.
+        words = (codes == ord(" ")).view(np.int8) + breaks
+        words[:-1] += breaks[:-1] & ~breaks[1:]
+        sizes = np.fromiter(map(len, read), np.int64)
+        counts = np.add.reduceat(words, sizes.cumsum() - sizes, dtype=np.int64)
+        found.append(np.column_stack([sizes - 1, np.minimum(counts, sizes - 1)]))
+    return np.vstack(found)
+
+
+@cache
+def _breaking() -> Bools:
+    """By code point. The last is true, and stands for all that are higher."""
+    return np.array([bool(_BREAKS.match(chr(code))) for code in range(0x10000)])
