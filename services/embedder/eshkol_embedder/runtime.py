@@ -30,7 +30,8 @@ class Layers(nn.Module):
         options.intra_op_num_threads = torch.get_num_threads()
         options.log_severity_level = _FATAL_ONLY
         options.enable_mem_pattern = False  # it would keep a plan for each size of batch
-        options.add_session_config_entry("session.force_spinning_stop", "1")
+        # A thread that spins takes its core from the clusterer, or from its own partner.
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         values = [onnxruntime.OrtValue.ortvalue_from_numpy(value) for value in weights.values()]
         options.add_external_initializers(list(weights), values)
         self._session = onnxruntime.InferenceSession(
