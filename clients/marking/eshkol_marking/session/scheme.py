@@ -68,6 +68,7 @@ def change(
         raise Refusal("bad_rubric")
     added = [item for item in rubric or () if item not in names.values()]
     before, old = work.marks | work.own_marks, work.levels()
+    is_rewritten = bool(work.rubric and rubric and not names)  # its scores were for other things
     work.scale, work.rubric = scale, rubric
     new = work.levels() or []
     bare = {
@@ -75,7 +76,7 @@ def change(
         for mark in (*work.marks.values(), *before.values(), *work.seconds.values())
         if not (names and mark.rubric is not None)
     }
-    carried = _carried(sorted(bare), old, new, carry)
+    carried = _carried(sorted(bare), old, new, carry, is_rewritten)
 
     def converted(mark: M) -> M | None:
         if names and mark.rubric is not None:
@@ -114,14 +115,14 @@ def check_fit(question: OpenQuestion, work: QuestionWork) -> None:
 
 
 def _carried(
-    used: list[float], old: list[float] | None, new: list[float], carry: Carry | None
+    used: list[float], old: list[float] | None, new: list[float], carry: Carry | None, asks: bool
 ) -> dict[float, float]:
     """From each score in use to the one that it becomes."""
     same = {score: score for score in old or used}
     if not old or not used:
         return same
     fit = set(used) <= set(new)
-    if fit and (carry == "same" or (old[0], old[-1]) == (new[0], new[-1])):
+    if fit and (carry == "same" or (not asks and (old[0], old[-1]) == (new[0], new[-1]))):
         return same
     if carry == "again":
         return {}

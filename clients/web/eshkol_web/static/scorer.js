@@ -3,6 +3,7 @@
 
 import { button, checkbox, h, inline, keyed, redraw } from "./dom.js";
 import { patience } from "./keys.js";
+import { announce } from "./messages.js";
 import { sight } from "./sight.js";
 import { isolated, number, t } from "./words.js";
 
@@ -22,6 +23,7 @@ export function scorer(question, { shown, items, save, reads = [] }) {
   const say = (words, isWarning = false) => {
     redraw(help, words);
     help.classList.toggle("warning", isWarning);
+    if (isWarning && help.getBoundingClientRect().bottom > innerHeight) announce(words);
   };
   const isSeen = patience(element, () => say(t("keys.early"), true));
   let isSaving = false;

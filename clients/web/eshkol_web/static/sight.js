@@ -22,7 +22,8 @@ export function sight(elements) {
     const dialog = first.closest("dialog")?.getBoundingClientRect();
     const header = document.getElementById("top")?.getBoundingClientRect().bottom ?? 0;
     const [top, bottom] = dialog ? [dialog.top, dialog.bottom] : [Math.max(header, 0), innerHeight];
-    return { start, top: top - start, bottom: bottom - start };
+    const covered = document.getElementById("messages")?.getBoundingClientRect().top ?? bottom;
+    return { start, top: top - start, bottom: Math.min(bottom, covered) - start };
   }
 
   function look() {

@@ -22,7 +22,7 @@ export function recentClasses(classes, onChoose) {
   }
   return (
     classes.length > 0 &&
-    h("div.stack", { id: "recent" }, h("h2", {}, t("open.recent")), classes.map(line))
+    h("div.stack", { id: "recent" }, h("h2", {}, t("open.recent")), classes.map(line), h("h2", {}, t("open.another")))
   );
 }
 
