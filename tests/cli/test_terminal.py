@@ -155,3 +155,23 @@ def test_alike_answers_a_kept_group_an_appeal_and_a_new_scale(server_flags, tmp_
     assert (len(members), {row["group_name"] for row in members}) == (count, {"Distance"})
     assert all("closer" in row["answer"].lower() and row["answer"] in shown for row in members)
     assert [(n, r["mark"]) for n, r in enumerate(rows) if "Appeal" in r["feedback"]] == [(1, "100")]
+
+
+def test_words_for_equal_answers_a_retyped_item_and_a_second_group(server_flags, tmp_path):
+    rows = [{"id": f"p{n}", "answer": "The tilt."} for n in range(3)]
+    source = write_csv(tmp_path / "in.csv", [*rows, {"id": "p3", "answer": "It spins."}])
+    terminal = Terminal(source, "--rubric=tilt,light", "--target=1", *server_flags)
+    assert "3 students wrote this" in terminal.screen()
+    for line in ("1,2 Good.", "g", "/tilt", ""):
+        terminal.type(line)
+    assert "3 of these students already get" in terminal.type("Better.")
+    for line in ("n", "", "c", "r", "", "spelling"):
+        terminal.type(line)
+    assert 'Is "spelling" only another name for "light"' in terminal.type("")
+    terminal.type("n")
+    assert "Rubric: 2 spelling" in terminal.type("y")
+    assert "Not saved" in terminal.type("1")
+    terminal.type("2")
+    terminal.type("q")
+    rows = read_csv(tmp_path / "in.graded.csv")
+    assert [(row["score"], row["feedback"]) for row in rows[:3]] == [("2", "Better.")] * 3

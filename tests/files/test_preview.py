@@ -7,6 +7,7 @@ from eshkol_marking.files.reader import read_class
 from eshkol_marking.files.records import ReadOptions
 from eshkol_marking.files.writer import write_outcomes
 from files import builders as b
+from samples import write_csv
 
 OWN = """Quiz 3
 Pupil;Post;Why ice?;Pts;Why salt?
@@ -78,3 +79,26 @@ def test_bad_choices_are_explained_beside_the_columns(tmp_path, roles, message):
     found = shown(tmp_path, OWN, roles)
     assert message in str(found.error)
     assert len(found.columns) == 5
+
+
+@pytest.mark.parametrize("title", ["Reply {}", "Svar {}", "Q. {} /1.00"])
+def test_a_moodle_report_with_other_headers_is_read_once_its_answers_are_chosen(tmp_path, title):
+    def attempt(name, state, day, *answers):
+        when = f"{day} March 2026  9:00 AM"
+        who = {"Last name": name, "First name": "A", "Email address": f"{name}@example.org"}
+        how = {"State": state, "Started on": when, "Completed": when, "Grade/2.00": "-"}
+        return who | how | {title.format(n): answer for n, answer in enumerate(answers, 1)}
+
+    rows = [
+        attempt("Levi", "Finished", 1, "The sun.", "Air."),
+        attempt("Levi", "Finished", 2, "The tilt.", "Soil."),
+        attempt("Katz", "In progress", 2, "The", "-"),
+    ]
+    seen = preview(path := write_csv(tmp_path / "quiz.csv", rows))
+    assert seen.error
+    roles = {column.number: column.role for column in seen.columns} | {8: "answer", 9: "answer"}
+    source = preview(path, ReadOptions(roles=roles)).source
+    assert [(row.question, row.answer, row.identity["email"]) for row in source.rows] == [
+        ("1", "The tilt.", "Levi@example.org"),
+        ("2", "Soil.", "Levi@example.org"),
+    ]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from eshkol_marking.session import downloads, exam, groups, marks, queue, recent, spot
+from eshkol_marking.session import downloads, exam, groups, marks, queue, recent, scheme, spot
 from eshkol_marking.session.grading import grade
 from marking.helpers import SCALE, feedback_of, refused
 from samples import read_csv, write_csv
@@ -105,3 +105,10 @@ def test_her_classes_are_listed_once_each_while_they_have_work(open_file, small,
     assert [one.file for one in recent.listed()] == [newer]
     newer.unlink()
     assert recent.listed() == []
+
+
+def test_marks_do_not_pass_unasked_to_a_rubric_of_other_items(open_file, small):
+    [question] = open_file(small, rubric={"tilt": 1.0}).questions
+    marks.give(question, 0, rubric=["tilt"])
+    with refused("carry_needed"):
+        scheme.set_rubric(question, [("spelling", 1)])

@@ -1,11 +1,14 @@
 """Choosing a file on the page, correcting its columns, and starting from an earlier class."""
 
+import shutil
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from queue import Queue
 
 from playwright.sync_api import expect
 
-from eshkol import InputError
+from eshkol import InputError, StartError
+from eshkol_cli.commands import review as command
 from eshkol_marking.files.reader import read_class
 from eshkol_marking.files.records import ReadOptions
 from eshkol_marking.record.file_store import FileStore
@@ -97,3 +100,27 @@ def test_the_page_opens_before_the_model_has_come_and_shows_its_progress(visit, 
             steps.put(None)
             steps.put(None)
     assert str(served.exception()) == "the end"
+
+
+def test_the_other_model_is_offered_and_her_class_is_found_again(
+    start, visit, unmarked, monkeypatch
+):
+    def servers(flags, *rest, real=command.start, **wishes):
+        if flags.model != "multilingual":
+            raise StartError("no", "model_not_loaded", model="alephbert", cause="403 Forbidden")
+        return real(replace(flags, model=None), *rest, **wishes)
+
+    monkeypatch.setenv("ESHKOL_CACHE_DIR", str(unmarked.parent / "cache"))
+    monkeypatch.setattr(command, "start", servers)
+    with start(unmarked) as review:
+        page = visit(review.link, "he-IL")
+        expect(page.locator("#no-model")).to_contain_text("המודל לעברית")
+        expect(page.locator("#no-model")).to_contain_text("403 Forbidden")
+        page.click("#other-model")
+        expect(page.locator("h1")).to_have_text("class.csv")
+        review.act("marks.give", index=0, score=1)
+    with start(shutil.copy(unmarked, unmarked.with_name("other.csv"))) as review:
+        page = visit(review.link)
+        page.locator("#recent button", has_text="class.csv").click()
+        page.locator("dialog #other-model").click()
+        expect(page.locator("li.question")).to_contain_text("Your marks cover 1 of 30")

@@ -50,7 +50,16 @@ def test_words_and_ticks_stay_with_those_whom_they_were_for(start, visit, tmp_pa
         saved(page, lambda: page.click("#overlap-new"))
         assert (review.readers("Second."), review.readers("First.")) == ({"p0", "p1", "p2"}, {"p4"})
 
-        page.select_option("#group-filter", "")
+        page.set_viewport_size({"width": 360, "height": 640})
+        page.click("#tab-feedback")
+        assert page.locator(".kept h3").first.bounding_box()["height"] < 30  # one line
+        page.set_viewport_size({"width": 1280, "height": 720})
+        page.click("#suggested-3-add")
+        expect(page.locator("dialog .feedback")).to_have_text("First.")
+        saved(page, lambda: page.click("#keep"))
+        assert review.readers("First.") > {"p4"}
+
+        page.click("#tab-answers")
         page.click("#answer-open-5")
         page.fill("#dialog-comment", "See me.")
         page.get_by_role("button", name="Withdraw the mark").click()

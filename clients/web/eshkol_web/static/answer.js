@@ -4,7 +4,9 @@ import { confirm, dialog } from "./dialog.js";
 import { button, checkbox, field, h, keyed, redraw, text, ticked, plain } from "./dom.js";
 import { draftBox, keyFor } from "./drafts.js";
 import { askOfGroups, giveFeedback } from "./groups.js";
-import { basis, opinion, questionName, reading, verdict } from "./parts.js";
+import { said } from "./messages.js";
+import { opinion, questionName, reading, verdict } from "./parts.js";
+import { precedents } from "./reason.js";
 import { scorer } from "./scorer.js";
 import { act, state } from "./state.js";
 import { t } from "./words.js";
@@ -42,6 +44,7 @@ export async function showAnswer(question, index, { alone = false, line } = {}) 
 async function draw(shown, question, index, { alone, line }) {
   const seen = question.revision;
   const others = (await question.ask("followers", { index })).length;
+  const why = question.grades ? await question.ask("reason", { index }) : null;
   const isShared = others > 0;
   const graded = question.grades?.answers[index];
   const isOwn = alone || graded?.isReleased || question.marks.get(index)?.alone;
@@ -126,7 +129,7 @@ async function draw(shown, question, index, { alone, line }) {
     found && plain(feedback ?? "")
       ? text(feedback, "p.answer.feedback")
       : h("p.quiet", {}, t("feedback.none")),
-    found && graded && basis(question, index, "dialog"),
+    found && why && found.source !== "teacher" && [h("hr"), said(why.words, "p.quiet"), precedents(question, why)],
   );
   shown.focus();
   shown.press = (key) => {

@@ -29,6 +29,7 @@ export function askColumns(name, first) {
   return new Promise((resolve) => {
     const { body, close } = dialog(t("columns"), resolve);
     const outcome = h("div.stack", { id: "as-chosen", role: "status" });
+    const remarks = h("div.stack");
     const chosen = Object.fromEntries(first.columns.map(({ number, role }) => [number, role]));
     let found = first;
     let turn = 0;
@@ -43,10 +44,8 @@ export function askColumns(name, first) {
       const { error, counts, notes } = found;
       agree.disabled = Boolean(error);
       const count = counts && h("strong", {}, t("columns.found", counts));
-      redraw(
-        outcome,
-        error ? said(error, "p.notice") : [count, notes.map((one) => said(one, "p.quiet"))],
-      );
+      redraw(outcome, error ? said(error, "p.notice") : count);
+      redraw(remarks, !error && notes.map((one) => said(one, "p.quiet")));
     }
 
     async function choose(number, role) {
@@ -81,7 +80,7 @@ export function askColumns(name, first) {
       );
     // Why it cannot be read yet stays in sight, however many columns there are.
     const foot = h("div.stack.sticky", {}, outcome, h("div", {}, agree));
-    redraw(body, doubt || h("p", {}, t("columns.help")), rows, foot);
+    redraw(body, doubt || h("p", {}, t("columns.help")), rows, remarks, foot);
     show();
   });
 }
