@@ -72,19 +72,21 @@ def test_marks_survive_a_kill_and_the_next_run_carries_on(unmarked, server_flags
         terminal.type(line)
     terminal.process.kill()
     terminal.process.wait()
-    assert [(m["score"], m["purpose"]) for m in saved(unmarked)] == [
+    equals = [row["id"] for row in read_csv(ENGLISH) if row["answer"] == answer_in(first)]
+    assert [(m["score"], m.get("purpose")) for m in saved(unmarked)] == [
         (2, "suggested"),
+        *[(2, None)] * (len(equals) - 1),  # her words went to all who wrote it
         (0, "suggested"),
     ]
 
     terminal = Terminal(unmarked, *server_flags)
-    assert "2 marked. Expected agreement" in terminal.screen()
+    assert f"{len(equals) + 1} marked. Expected agreement" in terminal.screen()
     terminal.type("1")
-    assert "3 marked by you" in terminal.type("q")
+    assert f"{len(equals) + 2} marked by you" in terminal.type("q")
     assert terminal.process.returncode == 0
     rows = read_csv(tmp_path / "in.graded.csv")
-    assert sorted(row["mark"] for row in rows if row["mark"]) == ["0", "1", "2"]
-    assert [(r["mark"], r["comment"]) for r in rows if r["feedback"]] == [("2", "Well put.")]
+    assert sorted(row["mark"] for row in rows if row["mark"]) == ["0", "1", *"2" * len(equals)]
+    assert {r["id"]: r["feedback"] for r in rows if r["feedback"]} == dict.fromkeys(equals, "Well put.")
 
 
 def test_a_rubric_is_ticked_and_survives_the_spreadsheet(unmarked, server_flags, run, tmp_path):

@@ -12,8 +12,10 @@ SEES_AT_ONCE = "{ const wait = setTimeout; setTimeout = (f, ms) => wait(f, ms ==
 
 
 @pytest.fixture
-def start(server_flags):
+def start(server_flags, monkeypatch, tmp_path_factory):
     """In this process, unless it is to be killed, or to start in a folder."""
+    # Or the start page would list other tests' classes.
+    monkeypatch.setenv("ESHKOL_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
 
     def review(file, *flags, apart=False):
         return (Review if apart or file.is_dir() else InProcess)(file, *flags, *server_flags)

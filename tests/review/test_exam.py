@@ -38,6 +38,7 @@ def mark_all(page, truth):
         or not page.locator("#done").count()
     ):
         check_hebrew(page)
+        assert page.locator("#left").all_text_contents() != [SAY["about"].format(n=0)]
         press(page, truth[current(page)], "Enter")
 
 

@@ -110,7 +110,6 @@ def test_the_other_model_is_offered_and_her_class_is_found_again(
             raise StartError("no", "model_not_loaded", model="alephbert", cause="403 Forbidden")
         return real(replace(flags, model=None), *rest, **wishes)
 
-    monkeypatch.setenv("ESHKOL_CACHE_DIR", str(unmarked.parent / "cache"))
     monkeypatch.setattr(command, "start", servers)
     with start(unmarked) as review:
         page = visit(review.link, "he-IL")

@@ -62,10 +62,11 @@ def with_equals(
     question: OpenQuestion, indexes: Sequence[int], grading: Grading | None = None
 ) -> list[int]:
     """All whom one mark on these wordings may reach: not the marked, nor those who have their
-    result. The first is the one that she was asked about."""
+    result. The first is the one that she was asked about, whose purpose its equals take."""
     closed = {*question.marks(), *_released(question, grading)} - set(indexes[:1])
     firsts = {question.keys[index]: index for index in indexes}.values()
-    return [index for first in firsts for index in question.equals(first) if index not in closed]
+    found = (index for first in firsts for index in question.equals(first) if index not in closed)
+    return sorted(found, key=lambda index: index != indexes[0])
 
 
 def _released(question: OpenQuestion, grading: Grading | None) -> set[int]:

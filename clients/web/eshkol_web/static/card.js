@@ -36,10 +36,10 @@ function evidence(question, { index, blind, reasons, former }) {
 
 function marking(question, task, { alike, send, rest }) {
   const { index, blind } = task;
-  const open = new Set(task.exceptions ?? task.equals);
+  const open = task.exceptions ?? task.equals;
   const own = question.marks.has(index)
     ? [index]
-    : question.equals(index).filter((other) => open.has(other) && !question.marks.has(other));
+    : open.filter((one) => question.equals(index).includes(one) && !question.marks.has(one));
   const listed = alike ? alike.indexes : own;
   const chosen = alike ? draftTicks(question, listed, "card") : new Set(listed);
   const comment = commentBox(question, listed, "comment", enter, rest);

@@ -3,8 +3,6 @@
 import { call } from "./api.js";
 import { Remote, state } from "./state.js";
 
-const SHADES = 5;
-
 export class Question {
   #loading;
   dealt = new Map(); // the grades that came with its latest card
@@ -49,11 +47,8 @@ export class Question {
   equals = (index) => this.twins.get(this.answers[index].twin);
   label = (item) => this.rubric.find(({ name }) => name === item)?.label ?? item;
 
-  shade(score) {
-    const [low, high] = [this.scale[0], this.scale.at(-1)];
-    const shade = Math.round(((SHADES - 1) * (score - low)) / (high - low));
-    return Math.max(0, Math.min(SHADES - 1, shade));
-  }
+  /** An earlier class's score may be off the scale. */
+  shade = (score) => this.shades.at(this.scale.findIndex((level) => level >= score - 1e-6));
 
   /** The score and its source. Grades lag behind the marks, and a spot check is kept blind. */
   scoreOf(index) {

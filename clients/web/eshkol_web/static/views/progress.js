@@ -115,7 +115,7 @@ function outcome(standing) {
   const question = questionOf(standing.key);
   const draw = (count) =>
     button(t("spot.draw", { n: count }), () => act("spot.start", question, { count }));
-  const canCheck = standing.spotOffers?.length > 0 && [
+  const canCheck = standing.spotOffers.length > 0 && [
     h("p.quiet", {}, t("spot.help")),
     h("div.row", {}, standing.spotOffers.map(draw)),
   ];

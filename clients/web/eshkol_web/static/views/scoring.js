@@ -11,12 +11,6 @@ import { isolated, listed, number, t } from "../words.js";
 
 const COMMON = ["0, 1", "0, 0.5, 1", "0-2", "0-3", "0-5", "0-10"];
 
-function spell(scale) {
-  const isRun =
-    scale.length > 2 && scale[0] >= 0 && scale.every((s, at) => s === Math.round(scale[0]) + at);
-  return isRun ? `${scale[0]}-${scale.at(-1)}` : scale.join(", ");
-}
-
 export function scoringView(question) {
   let seen = question.revision;
   const drafted = (name, tag, attributes, saved) =>
@@ -35,7 +29,7 @@ export function scoringView(question) {
     "scale",
     "input",
     { required: true },
-    hasScale ? spell(question.scale) : likely ? spell(likely.scale) : "",
+    (hasScale ? question : likely)?.typedScale ?? "",
   );
   const items = rubricEditor(question);
   const fill = (typed) => () => {
@@ -114,6 +108,7 @@ export function scoringView(question) {
   }
 
   async function saveScheme(renamed, carry) {
+    if (kind === "scale" && question.isSet && !isRescaled()) return true; // as typed, it is rounded
     const [action, values] =
       kind === "scale"
         ? ["scheme.set_scale", { text: scale.value }]

@@ -1,4 +1,4 @@
-"""No feedback is doubled, dropped or spread unless she has said so."""
+"""No feedback is doubled, dropped or spread, and no mark carried, unless she has said so."""
 
 import pytest
 
@@ -112,3 +112,12 @@ def test_marks_do_not_pass_unasked_to_a_rubric_of_other_items(open_file, small):
     marks.give(question, 0, rubric=["tilt"])
     with refused("carry_needed"):
         scheme.set_rubric(question, [("spelling", 1)])
+
+
+def test_a_pass_mark_is_no_lower_than_the_lowest_total(open_file, small):
+    session = open_file(small, scale=SCALE)
+    with refused("boundary_too_low"):
+        exam.configure(session, boundaries=[-1])
+    scheme.set_scale(session.questions[0], "-2..2")
+    exam.configure(session, boundaries=[-1])
+    assert session.work().boundaries == [-1]
