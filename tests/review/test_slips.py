@@ -54,10 +54,6 @@ def test_words_and_ticks_stay_with_those_whom_they_were_for(start, visit, tmp_pa
         page.click("#tab-feedback")
         assert page.locator(".kept h3").first.bounding_box()["height"] < 30  # one line
         page.set_viewport_size({"width": 1280, "height": 720})
-        page.click("#suggested-3-add")
-        expect(page.locator("dialog .feedback")).to_have_text("First.")
-        saved(page, lambda: page.click("#keep"))
-        assert review.readers("First.") > {"p4"}
 
         page.click("#tab-answers")
         page.click("#answer-open-5")
@@ -113,6 +109,16 @@ def test_a_key_waits_for_a_save_and_for_lines_below_the_window(start, visit, unm
         page.keyboard.press("Control+Enter")
         expect(page.locator("#status")).to_contain_text("here is the rest")
         assert not review.saved().groups
+
+        page.keyboard.press("Escape")
+        review.act("groups.keep", indexes=[0], feedback="Kept.")
+        page.goto(review.at("feedback"))
+        page.reload()
+        page.click("#suggested-2-add")
+        expect(page.locator("dialog .feedback")).to_have_text("Kept.")
+        count = int(page.locator("#group-reach").text_content().split()[1])
+        saved(page, lambda: page.click("#keep"))
+        assert len(review.readers("Kept.")) == count + 1
 
 
 def test_an_item_keeps_its_key_and_its_ticks_pass_to_no_other(start, visit, tmp_path):
