@@ -86,7 +86,9 @@ def test_marks_survive_a_kill_and_the_next_run_carries_on(unmarked, server_flags
     assert terminal.process.returncode == 0
     rows = read_csv(tmp_path / "in.graded.csv")
     assert sorted(row["mark"] for row in rows if row["mark"]) == ["0", "1", *"2" * len(equals)]
-    assert {r["id"]: r["feedback"] for r in rows if r["feedback"]} == dict.fromkeys(equals, "Well put.")
+    assert {r["id"]: r["feedback"] for r in rows if r["feedback"]} == dict.fromkeys(
+        equals, "Well put."
+    )
 
 
 def test_a_rubric_is_ticked_and_survives_the_spreadsheet(unmarked, server_flags, run, tmp_path):

@@ -67,6 +67,9 @@ let newQuestion;
 /** A question fetches its own grades, and so is built on this module. */
 export const makeQuestionsWith = (make) => (newQuestion = make);
 
+/** A reply leaves out the questions that still have these. */
+const stamps = () => state.questions.map(({ stamp }) => stamp);
+
 function accept({ questions = [], ...rest }, turn) {
   if (turn < accepted) return; // a later reply came first
   accepted = turn;
@@ -82,7 +85,7 @@ function accept({ questions = [], ...rest }, turn) {
 /** Take in what other tabs, the terminal and the reader have saved. */
 export async function refresh() {
   const turn = ++asked;
-  accept(await call("state"), turn);
+  accept(await call("state", { known: stamps() }), turn);
 }
 
 /**
@@ -109,6 +112,7 @@ async function send(action, question, values, { seen, expects = [] }) {
     action,
     values,
     tab,
+    known: stamps(),
     download: state.download,
     question: question?.key,
     seen: seen ?? (question ?? state).revision,

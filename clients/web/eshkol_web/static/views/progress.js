@@ -126,14 +126,15 @@ function outcome(standing) {
     agreement(standing),
     notices(question, standing),
     standing.spotCheck && said(standing.spotCheck, "p.notice.spot"),
-    h(
-      "details",
-      {
-        id: `check-${question.key}`,
-        open: state.questions.length === 1 || Boolean(standing.spotCheck),
-      },
-      h("summary", {}, t("outcome.more")),
-      h("div.stack", {}, !state.exam.sides_only && target(question), canCheck),
-    ),
+    canCheck &&
+      h(
+        "details",
+        {
+          id: `check-${question.key}`,
+          open: state.questions.length === 1 || Boolean(standing.spotCheck),
+        },
+        h("summary", {}, t("outcome.more")),
+        h("div.stack", {}, !state.exam.sides_only && target(question), canCheck),
+      ),
   );
 }
