@@ -81,6 +81,7 @@ export function markView(scope) {
       question.dealt = new Map(next.graded);
       if (isPlain(next) && isTogether() && !question.marks.has(next.index))
         alike = await question.ask("alike", { index: next.index, among: next.exceptions });
+      if (alike && !next.blind) await question.grading.fresh(); // each line shows its score
     } catch (error) {
       complain(error);
     }
