@@ -71,6 +71,9 @@ class BaseExam:
         With `round_size`, also up to so many answers to mark next in each question.
         """
         known, reply = yield from self._ask(grades, round_size=whole(round_size, "round_size"))
+        if round_size and reply.remaining_mark_count and not reply.rounds:  # it would look done
+            message = "the clusterer is older than this client: upgrade the servers first"
+            raise NotReadyError(message, "old_clusterer")
         found, parts = {total.student_id: total for total in reply.totals}, self._parts(known)
         numbers = self._numbers().items()
         markers = {

@@ -45,7 +45,8 @@ class Layers(nn.Module):
 
 def suits(network: Any) -> bool:
     config = network.config
-    return (getattr(config, "hidden_act", None) or config.activation) == "gelu"
+    activation: str = getattr(config, "hidden_act", None) or config.activation
+    return activation == "gelu"
 
 
 def take_over(network: Any, dense: graph.Dense) -> None:

@@ -187,7 +187,7 @@ def _chances(
             own, in_doubt[place] = even, False
         rows.append(own if len(own) == levels else [0] * levels)
     chances = np.array(rows, np.float64).reshape(-1, levels)
-    is_sound = ((chances >= 0) & (chances < 2)).all(axis=1)
+    is_sound = np.asarray(((chances >= 0) & (chances < 2)).all(axis=1))
     is_sound[is_sound] = abs(chances[is_sound].sum(axis=1) - 1) < 0.01
     if not is_sound.all():
         answer = graded[int(is_sound.argmin())]

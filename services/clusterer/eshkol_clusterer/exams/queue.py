@@ -74,7 +74,8 @@ class Queue:
                 asked = _for_students(exam, standings, _NONE, is_open, count)
             asked = next(filter(len, (asked, own)), self._shifting[is_open[self._shifting]])
         asked = asked[answers.question[asked] == answers.question[asked[:1]]]
-        return asked[np.sort(np.unique(answers.wording[asked], return_index=True)[1])]
+        firsts: Ints = np.unique(answers.wording[asked], return_index=True)[1]
+        return np.take(asked, np.sort(firsts))
 
 
 def _waiting(
@@ -97,7 +98,7 @@ def _for_students(
     exam: Exam, standings: Standings, flagged: Ints, is_open: Bools, count: int
 ) -> Ints:
     """From the question in which `count` marks settle the most students."""
-    answers, doubts, is_unsure = exam.answers, standings.doubts, standings.unsure.any(axis=1)
+    answers, doubts, is_unsure = exam.answers, standings.doubts, standings.is_unsure
 
     def has(some: Bools) -> Bools:
         """For each doubt, whether its student has any of these."""
@@ -131,7 +132,7 @@ def _for_students(
 def _expected_marks(exam: Exam, standings: Standings, shifting: Ints) -> Floats:
     """For each question."""
     answers, doubts = exam.answers, standings.doubts
-    unread, own = np.ones(len(answers.wording)), standings.unsure.any(axis=1)[doubts.student]
+    unread, own = np.ones(len(answers.wording)), standings.is_unsure[doubts.student]
     np.multiply.at(unread, answers.wording[doubts.entry[own]], 1 - standings.reading[own])
     unread[answers.wording[shifting]] = 0
     unread[wordings := np.unique(answers.wording[answers.is_flagged])] = 1

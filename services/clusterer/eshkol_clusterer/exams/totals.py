@@ -3,7 +3,7 @@
 Given the student's ability, answers are independent, and the total's error is their convolution.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from math import gcd, lcm
 from typing import NamedTuple
@@ -48,6 +48,10 @@ class Standings(NamedTuple):
     unsure: Bools  # (students, CAUSES) why it is not sure, if it is not
     reading: Floats  # for each doubt, the chance that it will have to be read
     doubts: Doubts
+
+    @property
+    def is_unsure(self) -> Bools:
+        return np.asarray(self.unsure.any(axis=1))
 
 
 def step_of(questions: Iterable[ExamQuestion]) -> float:
@@ -97,7 +101,7 @@ def _doubts(exam: Exam, step: float) -> Doubts:
     sizes = np.sqrt(np.einsum("dl,dl,dl->d", chances, steps, steps))
     students = answers.student[entries]
     order = np.lexsort((-sizes, ~answers.is_flagged[entries], students))
-    columns = entries, students, steps, chances, means, sizes, is_full
+    columns: Sequence[Floats] = entries, students, steps, chances, means, sizes, is_full
     return Doubts(*(column[order] for column in columns))
 
 
