@@ -211,9 +211,8 @@ export function teamMarkView(scope) {
     if (!dealt) return;
     const { open, hasQuestions } = dealt;
     follow(heading, null, () => h("h1.heading", {}, t("tab.mark")));
-    if (isLead && !open) {
-      const found = queue.get();
-      const left = skipped.length;
+    const [found, left] = [isLead && !open && queue.get(), skipped.length];
+    if (isLead && !open && (left || !found?.tasks.length)) {
       return follow(element, [found, left, queue.error?.words, state.revision], () =>
         [waiting(queue) || finished(found, scope, left, unskip)].flat(),
       );
