@@ -287,7 +287,7 @@ def main() -> None:
     with (
         servers.Server("embedder", f"--model={flags.model}") as embedder,
         servers.Server("clusterer", f"--embedder={embedder.address}") as clusterer,
-        Client(embedder=embedder.address, clusterer=clusterer.address) as client,
+        Client.local(embedder=embedder.address, clusterer=clusterer.address) as client,
     ):
         one = alone(client, parts, flags.slips)
         corpora.print_table({"One marker": one})
