@@ -1,17 +1,18 @@
 """One question of one file: its rows, and the saved work on it."""
 
 import threading
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from math import ceil, floor
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from eshkol import Plan
 from eshkol_common.text import duplicate_key, flat_key
 from eshkol_marking.files.records import Row
 from eshkol_marking.record.record import Record
-from eshkol_marking.record.scopes import Mark, QuestionWork, id_in, reference
+from eshkol_marking.record.scopes import Mark, QuestionWork, id_in, key_in, reference
 from eshkol_marking.record.wordings import Dispute, Wording, by_wording
 from eshkol_marking.session import scales
 from eshkol_marking.session.acting import Acting
@@ -98,7 +99,7 @@ class OpenQuestion(Acting[QuestionWork]):
         self.gradings: list[Any] = []  # the latest, which `grading` keeps
         self.grading_lock = threading.Lock()
         self.severities: Mapping[str, float] = {}  # of markers, as the whole exam shows them
-        self._wordings: tuple[QuestionWork | None, dict[str, Wording]] = None, {}
+        self._derived: tuple[QuestionWork | None, dict[object, Any]] = None, {}
 
     @property
     def prompt(self) -> str:
@@ -164,11 +165,22 @@ class OpenQuestion(Acting[QuestionWork]):
         rows = enumerate(self.rows)
         return {i: former[row.id] for i, row in rows if row.id in former and i not in closed}
 
+    def derived(self, work: QuestionWork, find: Callable[["OpenQuestion", QuestionWork], T]) -> T:
+        """What `find` gives, kept until the work changes. `work` is a saved one, and no draft."""
+        if (known := self._derived)[0] is not work:
+            self._derived = known = work, {}
+        if find not in known[1]:
+            known[1][find] = find(self, work)
+        return cast(T, known[1][find])
+
     def wordings(self, work: QuestionWork) -> Mapping[str, Wording]:
-        """By `text_key`. `work` is a saved one, and no draft."""
-        if (known := self._wordings)[0] is not work:
-            self._wordings = known = work, by_wording(work, self.index)
-        return known[1]
+        """By `text_key`."""
+        return self.derived(work, _wordings)
+
+    @cached_property
+    def first_with(self) -> Mapping[str, int]:
+        """By `text_key`, the first of the equal answers."""
+        return {key_in(answer): index for answer, index in reversed(self.index.items())}
 
     def disputed(self, work: QuestionWork) -> dict[int, Dispute]:
         """The answers that wait for the lead's mark, or for a second marker's."""
@@ -190,3 +202,7 @@ class OpenQuestion(Acting[QuestionWork]):
         if opinions := [row.opinion for row in self.rows if row.opinion is not None]:
             used += [float(floor(min(opinions))), float(ceil(max(opinions)))]
         return scales.infer_scale(used)
+
+
+def _wordings(question: OpenQuestion, work: QuestionWork) -> dict[str, Wording]:
+    return by_wording(work, question.index)

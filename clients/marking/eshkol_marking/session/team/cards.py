@@ -46,8 +46,8 @@ def find(team: Team, key: str) -> tuple[OpenQuestion, int] | None:
     """The question, and the first of the equal answers."""
     for question in team.session.questions:
         if question_in(key) == digest(question.name, 8):
-            found = (i for i, answer in enumerate(question.references) if key[8:] == key_in(answer))
-            return next(((question, index) for index in found), None)
+            index = question.first_with.get(key[8:])
+            return None if index is None else (question, index)
     return None
 
 
@@ -82,7 +82,8 @@ def first_few(team: Team, question: OpenQuestion, work: QuestionWork) -> list[Wo
 def start(team: Team, question: OpenQuestion) -> Card | None:
     """The next of the first few that a marker has not yet marked."""
     for wording in () if team.is_lead else first_few(team, question, question.work()):
-        if team.me.id not in wording.seconds:
+        # After a new rubric item, the lead's own mark is incomplete until she has judged it.
+        if team.me.id not in wording.seconds and wording.mark and not wording.mark.unknown:
             return Card(question, Task(question.index[wording.answer], "suggested"), "start")
     return None
 

@@ -8,7 +8,7 @@ from statistics import median
 from typing import Literal
 
 from eshkol.results import Interval
-from eshkol_marking.record.scopes import Mark
+from eshkol_marking.record.scopes import QuestionWork
 from eshkol_marking.record.work import Work
 from eshkol_marking.session import exam
 from eshkol_marking.session.question import OpenQuestion
@@ -38,9 +38,9 @@ def of(session: Session, now: exam.Standing | None = None) -> list[Figures]:
     now = now or exam.standing(session)
     counts, markers = Counter[str](), set()
     for question, _ in now.graded:
-        for mark in _given(question, now.saved):
-            counts[mark.marker] += 1
-            markers |= {mark.marker} if mark.is_delegated else set()
+        for (name, is_marker), given in _counts(question, now.saved.of(question.name)).items():
+            counts[name] += given
+            markers |= {name} if is_marker else set()
     names = sorted(filter(None, counts), key=lambda name: (name in markers, name))
     if not markers and len(names) < 2:
         return []
@@ -66,8 +66,8 @@ def of(session: Session, now: exam.Standing | None = None) -> list[Figures]:
 
 def count(team: Team) -> int:
     """Her own marks. It calls no server."""
-    saved = team.session.record.read()
-    return sum(m.marker == team.me.id for q in team.session.questions for m in _given(q, saved))
+    counts = (question.derived(question.work(), _counts) for question in team.session.questions)
+    return sum(one[team.me.id, True] + one[team.me.id, False] for one in counts)
 
 
 def warnings(now: exam.Standing) -> list[Notice]:
@@ -91,11 +91,11 @@ def send_back(session: Session, marker: str) -> int:
     return len(doubtful)
 
 
-def _given(question: OpenQuestion, saved: Work) -> list[Mark]:
-    """Once for each wording."""
-    work = saved.of(question.name)
+def _counts(question: OpenQuestion, work: QuestionWork) -> Counter[tuple[str, bool]]:
+    """By who gave the marks, and whether as a marker. Equal answers count once."""
     found = (m for w in question.wordings(work).values() for m in (w.mark, *w.seconds.values()))
-    return [*filter(None, found), *question.by_index(work.own_marks).values()]
+    given = (*filter(None, found), *question.by_index(work.own_marks).values())
+    return Counter((mark.marker, mark.is_delegated) for mark in given)
 
 
 def _doubtful(now: exam.Standing, marker: str) -> list[tuple[OpenQuestion, str]]:

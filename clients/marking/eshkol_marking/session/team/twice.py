@@ -5,7 +5,6 @@ Both follow from the record alone, so every replica picks the same ones.
 
 from collections import Counter, defaultdict
 from math import ceil
-from weakref import WeakKeyDictionary
 
 from eshkol_marking.files.cells import digest
 from eshkol_marking.record.scopes import Mark, QuestionWork
@@ -15,8 +14,6 @@ from eshkol_marking.session.question import OpenQuestion
 ONE_IN = 10
 _FIRST_FEW = 3
 _STUDENTS_EACH = 100  # in a smaller class, three for every question would be much of the work
-# Each card asks about every question, and most have not changed since the last.
-_known: WeakKeyDictionary[OpenQuestion, tuple[QuestionWork, list[Wording]]] = WeakKeyDictionary()
 
 
 def first_count(question: OpenQuestion, question_count: int) -> int:
@@ -27,22 +24,24 @@ def first_count(question: OpenQuestion, question_count: int) -> int:
 
 def first_few(question: OpenQuestion, work: QuestionWork, count: int) -> list[Wording]:
     """Those that a marker has started on, and then the lead's earliest mark of each score."""
+    return question.derived(work, _for_starting)[:count]
+
+
+def _for_starting(question: OpenQuestion, work: QuestionWork) -> list[Wording]:
     ranked: list[tuple[bool, int, int, Wording]] = []
     seen = Counter[float]()
     final = [(w.mark, w) for w in question.wordings(work).values() if w.mark and w.is_final]
     for mark, wording in sorted(final, key=lambda pair: pair[0].order):
         whys = {second.why for second in wording.seconds.values()}
-        if "replaced" not in whys and not mark.unknown and _is_plain(question, wording):
+        if "replaced" not in whys and _is_plain(question, wording):
             ranked.append(("start" not in whys, seen[mark.score], mark.order, wording))
             seen[mark.score] += 1
-    return [rank[-1] for rank in sorted(ranked, key=lambda rank: rank[:3])[:count]]
+    return [rank[-1] for rank in sorted(ranked, key=lambda rank: rank[:3])]
 
 
 def to_check(question: OpenQuestion, work: QuestionWork) -> list[Wording]:
     """The markers' marks that still lack their second one. Those sent back come first."""
-    if (known := _known.get(question)) is None or known[0] is not work:
-        _known[question] = known = work, _to_check(question, work)
-    return known[1]
+    return question.derived(work, _to_check)
 
 
 def _to_check(question: OpenQuestion, work: QuestionWork) -> list[Wording]:
