@@ -3,7 +3,9 @@
 import pytest
 
 from eshkol_marking.files.layouts.attempts import anonymous_id
-from eshkol_marking.files.records import Unclear
+from eshkol_marking.files.preview import preview
+from eshkol_marking.files.records import Outcome, Unclear
+from eshkol_marking.files.writer import write_outcomes
 from files import builders as b
 
 NAMES = ["Ada Testwell", "Ben de Sample", "Cy Mockley", "Di Fakeham"]
@@ -171,3 +173,40 @@ def test_an_output_that_took_the_names_for_answers_is_read_without_them(tmp_path
     found = b.read(tmp_path, rows)
     assert [row.answer for row in found.rows] == WHY
     assert "personal_questions" in [note.code for note in found.notes]
+
+
+def as_output(folder, source):
+    write_outcomes(path := folder / "out.csv", [Outcome(row) for row in source.rows], source)
+    return path.read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("title", "cells", "role"),
+    [("Sign here", NAMES, "name"), ("חתימה", HEBREW_NAMES, "name"), ("Locker", NUMBERS, "id")],
+)
+def test_what_was_unclear_is_so_in_an_output_too(tmp_path, title, cells, role):
+    output = as_output(tmp_path, b.read(tmp_path, form({title: cells})))
+    found = b.read(tmp_path, output)
+    [(column, unclear)] = found.unclear.items()
+    assert unclear == Unclear(title, role)
+    with b.refused("Nothing was sent"):
+        found.check_clear()
+    assert {c.number: c.samples for c in preview(found.path).columns}[column] == cells[:3]
+    assert b.read(tmp_path, output, roles={2: "answer", 3: "answer"}).unclear  # the form's own
+    as_identity = b.read(tmp_path, output, roles={**found.roles, column: role})
+    assert (b.by_name(as_identity), as_identity.unclear) == ({"Why tides?": WHY}, {})
+    as_question = b.read(tmp_path, output, roles=found.roles)
+    for source in (as_question, b.read(tmp_path, as_output(tmp_path, as_question))):
+        assert (len(source.questions()), source.unclear) == (2, {})
+
+
+def test_an_output_does_not_ask_what_she_has_answered(tmp_path):
+    rows = form({"Sign here": NAMES, "Your name?": NAMES})
+    source = b.read(tmp_path, rows, roles=dict.fromkeys((2, 3, 4), "answer"))
+    found = b.read(tmp_path, as_output(tmp_path, source))
+    assert (len(found.questions()), found.unclear) == (3, {})
+
+
+def test_short_hebrew_answers_of_her_own_table_are_not_names(tmp_path):
+    source = b.read(tmp_path, [["id", "answer"], *enumerate(HEBREW_NAMES, 1)])
+    assert not b.read(tmp_path, as_output(tmp_path, source)).unclear

@@ -162,8 +162,9 @@ class Canvas(StandIn):
             versions = [*enumerate(self.versions[user], 1)][::-1]
             found["submission_history"] = [self._version(user, *pair) for pair in versions]
             found |= {"score": self.kept(user), "attempt": versions[0][1]["attempt"]}
-        included = request.query.get("include[]", []) if self.allows_includes else []
-        for name in {"user", "submission_history", "submission_comments"} - set(included):
+        included = set(request.query.get("include[]", []) if self.allows_includes else ())
+        included -= {"user"} if self.assignments[assignment]["anonymous_grading"] else set()
+        for name in {"user", "submission_history", "submission_comments"} - included:
             del found[name]
         return found
 

@@ -28,6 +28,8 @@ class Reply:
 class StandIn:
     """A context manager. `before(request)` and `after(request)` may each give another `Reply`."""
 
+    tls = None  # a server's context
+
     def __init__(self):
         self.requests, self.writes = [], []
         self.before = self.after = lambda request: None
@@ -65,7 +67,9 @@ class StandIn:
                 pass
 
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-        self.url = f"http://127.0.0.1:{self._server.server_port}"
+        if self.tls:
+            self._server.socket = self.tls.wrap_socket(self._server.socket, server_side=True)
+        self.url = f"http{'s' * bool(self.tls)}://127.0.0.1:{self._server.server_port}"
         threading.Thread(target=self._server.serve_forever, args=(0.005,), daemon=True).start()
         return self
 

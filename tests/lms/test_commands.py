@@ -23,7 +23,7 @@ def test_through_a_spreadsheet(run, eshkol, canvas, tmp_path):
     run("grade", path, "-o", "out.csv")
     rows = read_csv(tmp_path / "out.csv")
     marked = [row | {"mark": n, "comment": f"About {n}"} for n, row in enumerate(rows)]
-    write_csv(tmp_path / "out.csv", marked[::-1])
+    write_csv(tmp_path / "out.csv", [{k.upper(): v for k, v in r.items()} for r in marked[::-1]])
     run("grade", "out.csv", "--scale=0-2", "--release", "-o", "again.csv")
 
     listed = eshkol("push", "out.csv", "--dry-run").stdout

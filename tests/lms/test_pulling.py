@@ -1,10 +1,14 @@
 """What a pull reads, and what it says when it cannot."""
 
+import ssl
+
 import pytest
+import trustme
 
 from eshkol_marking.files.layouts.pulled import link_in
 from eshkol_marking.lms.address import parse
 from eshkol_marking.wording import word
+from lms.canvas import Canvas
 from lms.stand_in import TOKEN, Reply, StandIn
 from lms.teacher import Teacher
 from marking.helpers import refused
@@ -180,6 +184,21 @@ def test_the_token_follows_nothing_to_another_host(canvas, tmp_path, status, hea
         with refused(code or "lms_other_host"):
             Teacher(canvas.quiz_url, tmp_path).pull()
     assert other.requests == []
+
+
+def test_https_needs_a_certificate_that_is_trusted(tmp_path, monkeypatch):
+    authority, canvas = trustme.CA(), Canvas()
+    canvas.tls = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    authority.issue_cert("127.0.0.1").configure_cert(canvas.tls)
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with canvas:
+        with refused("lms_certificate"):
+            Teacher(canvas.quiz_url, tmp_path).pull()
+        assert canvas.requests == []
+        authority.cert_pem.write_to_path(tmp_path / "ca.pem")
+        monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "ca.pem"))
+        with refused("lms_nothing_handed_in"):
+            Teacher(canvas.quiz_url, tmp_path).pull()
 
 
 def test_it_waits_out_throttling_and_keeps_clear_of_it(canvas, tmp_path):

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from eshkol_marking.session import erasing, exam, history
+from eshkol_marking.session import erasing, exam, gradebooks, history
 from lms.stand_in import TOKEN, Reply
 from marking.helpers import refused
 
@@ -203,6 +203,13 @@ def test_each_attempt_has_its_own_maximum_and_short_answers_stay(canvas, teacher
     assert (her.push(), canvas.kept(4)) == ({}, 4.5)
 
 
+def test_she_is_told_if_a_total_has_gone_too(canvas, teacher, tmp_path):
+    her = teacher(canvas.quiz_url).ready()
+    gradebooks.write(her.session, tmp_path / "book.csv", "canvas")
+    her.push()
+    assert "lms_also_exported" in her.notices
+
+
 def test_without_permission_it_stops_at_once(canvas, teacher):
     her = teacher(canvas.quiz_url).ready()
     canvas.may_grade = False
@@ -236,7 +243,7 @@ def test_a_marking_workflow_keeps_its_states_and_hidden_comments(moodle, teacher
     her.mark(2, 2)
     her.release()
     her.push()
-    assert moodle.grades[2] == (10, '<div dir="auto">Good.</div>')
+    assert moodle.grades[2] == (10, '<div dir="ltr">Good.</div>')
 
 
 def test_rough_scores_are_not_written(canvas, teacher):

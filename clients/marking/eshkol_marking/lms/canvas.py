@@ -63,7 +63,7 @@ class _Submissions(ABC):
         query = {"include[]": [self._includes, "user"]}
         listed = self._calls.each(self._path, replies.Submission, query)
         everyone = {one.user_id: one for one in listed}  # a page may repeat the last one's end
-        if any(one.user is None for one in everyone.values()):
+        if any(self._includes not in one.model_fields_set for one in everyone.values()):
             raise Refusal("lms_no_includes")
         found = []
         for done, submission in enumerate(everyone.values(), 1):

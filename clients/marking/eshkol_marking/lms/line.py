@@ -27,11 +27,13 @@ class Line:
         self, site: str, token: Callable[[], str], sleep: Callable[[float], None] | None = None
     ) -> None:
         self.site, self.token, self.sleep = site, token, sleep or time.sleep
+        is_https = site.startswith("https:")
         self._client = httpx2.Client(
             headers={"user-agent": "Eshkol", "accept": "application/json"},
             timeout=_SECONDS,
             follow_redirects=False,
-            trust_env=site.startswith("https:"),  # a proxy must not be able to read the token
+            verify=is_https or ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),  # roots are slow to load
+            trust_env=is_https,  # a proxy must not be able to read the token
         )
 
     def close(self) -> None:

@@ -1,6 +1,7 @@
 """Moodle's assignments with online text, through its own functions."""
 
 import html
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import replace
 from types import NoneType
@@ -173,5 +174,11 @@ class Assignment:
 
 
 def _as_html(text: str) -> str:
-    lines = (html.escape(line) or "<br>" for line in text.splitlines())
-    return "".join(f'<div dir="auto">{line}</div>' for line in lines)
+    """Moodle cleans this one, and would drop both `dir="auto"` and a style that keeps spaces."""
+    found = ""
+    for line in text.splitlines():
+        ways = (way for way in map(unicodedata.bidirectional, line) if way in ("L", "R", "AL"))
+        start = ' dir="ltr"' if next(ways, "L") == "L" else ' dir="rtl"'
+        indentation = "&nbsp;" * (len(line) - len(line.lstrip()))
+        found += f"<div{start}>{indentation}{html.escape(line.lstrip()) or '<br>'}</div>"
+    return found

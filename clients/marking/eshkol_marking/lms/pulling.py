@@ -64,10 +64,12 @@ def last_pull(folder: Path, address: Address) -> ClassFile | None:
 
 
 def pulled_from(path: Path, address: Address) -> ClassFile | None:
-    """The file, if a pull of this address wrote it, and she has typed no mark into it."""
+    """The file, if a pull of this address wrote it, and she has typed nothing into it."""
     with suppress(Refusal):
         source = read_class(path)
-        is_hers = source.is_output or any(row.mark is not None for row in source.rows)
+        is_hers = source.is_output or any(
+            row.mark is not None or row.feedback for row in source.rows
+        )
         return source if address_in(source) == address and not is_hers else None
     return None
 

@@ -14,6 +14,7 @@ from eshkol_marking.files.records import LmsPoints, ReadOptions, Row
 from eshkol_marking.files.table import Header, Table
 
 LINK_COLUMN = "eshkol_lms"  # an output carries it on, as it does any column of hers
+_LINK_KEY = header_key(LINK_COLUMN)
 _OWN = ("wording", "points", "automatic")
 
 
@@ -35,15 +36,16 @@ def seal(question: str, row_id: str, answer: str) -> str:
 
 def link_in(row: Row) -> Link | None:
     """None too for one that a sort or an edit has parted from its answer."""
+    respelt = (text for name, text in row.extra.items() if header_key(name) == _LINK_KEY)
     with suppress(ValidationError):
-        link = Link.model_validate_json(row.extra.get(LINK_COLUMN, ""))
+        link = Link.model_validate_json(row.extra.get(LINK_COLUMN) or next(respelt, ""))
         if link.seal == seal(row.question, row.id, row.answer):
             return link
     return None
 
 
 def _fit(header: Header, options: ReadOptions) -> int:
-    needed = (header_key(LINK_COLUMN), "question", "id", "answer", "points")
+    needed = (_LINK_KEY, "question", "id", "answer", "points")
     return 600 if all(map(header.has, needed)) else 0
 
 
@@ -54,7 +56,9 @@ def _read(table: Table, options: ReadOptions) -> Parsed:
     if options.mark_column:
         mark = header.require(options.mark_column, "mark")
     answer = header.require("answer", "answer")
-    slot = Columns(answer, header.find("id"), header.find("question"), mark, None)
+    slot = Columns(
+        answer, header.find("id"), header.find("question"), mark, header.find("feedback")
+    )
     people = [header.find(header_key(output_column(key))) for key in ALIASES]
     parsed = read_rows(table, [slot], skip=[*own, *people])
     for index, line in enumerate(table.lines):

@@ -119,10 +119,6 @@ def _notices(
         yield Notice("lms_replaces", count=replaced)
     if same:
         yield Notice("lms_already_there", count=same)
-    maxima = {(change.result.question, change.result.link.out_of): None for change in changes}
-    for name, most in maxima:
-        if (top := max(saved.of(name).levels() or [0])) != most:
-            yield Notice("lms_rescaled", question=name, top=top, most=most)
     if seeing := sum(attempt.shows_scores for attempt in shown):
         yield Notice("lms_seen_at_once", count=seeing)
     if hidden := len(shown) - seeing:
@@ -130,6 +126,12 @@ def _notices(
     has_feedback = any(change.result.feedback for change in changes)
     if has_feedback and any(one.shows_scores and not one.shows_feedback for one in shown):
         yield Notice("lms_feedback_hidden")
+    if changes and saved.exam.columns:
+        yield Notice("lms_also_exported", columns=list(saved.exam.columns))
+    maxima = {(change.result.question, change.result.link.out_of): None for change in changes}
+    pairs = dict.fromkeys((max(saved.of(name).levels() or [0]), most) for name, most in maxima)
+    if scaled := [Notice("lms_becomes", top=top, most=most) for top, most in pairs if top != most]:
+        yield Notice("lms_rescaled", pairs=scaled)
     if waiting:
         yield Notice("lms_unreleased", count=waiting)
     steps = [step.action for step in saved.done.values() if not step.action.is_final]
@@ -137,4 +139,4 @@ def _notices(
         yield Notice("lms_changed_since_release")
     marked = {question.name for question in exam.to_mark(session)}
     if others := [question.name for question in session.questions if question.name not in marked]:
-        yield Notice("lms_left_to_it", questions=others)
+        yield Notice("lms_left_to_it", questions=others, count=len(others))

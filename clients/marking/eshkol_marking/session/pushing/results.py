@@ -1,6 +1,6 @@
 """What there is to send: each answer as it was released, on the LMS's own maximum."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 from eshkol_marking.files.cells import digest
@@ -64,10 +64,14 @@ def check_released(session: Session) -> None:
         raise Refusal("lms_nothing_released")
 
 
-def released(session: Session, saved: Work) -> Iterator[tuple[Student, list[Result], list[Note]]]:
+def released(
+    session: Session, saved: Work, keys: Collection[str] | None = None
+) -> Iterator[tuple[Student, list[Result], list[Note]]]:
     """Each student's results as they were released, and why any other answer has none."""
     address, questions = str(address_in(session.source)), exam.to_mark(session)
     for student in students_of(session.source):
+        if keys is not None and student.key not in keys:
+            continue
         results, notes = [], []
         for question in (q for q in questions if q.name in student.rows):
             row, work = student.rows[question.name], saved.of(question.name)

@@ -32,7 +32,8 @@ class Outcome:
 def send(session: Session, activity: Activity, tickets: Sequence[Ticket], outcome: Outcome) -> None:
     """Adds to `outcome` as it goes, so that an error loses nothing of it."""
     address_of(session)
-    by_key = {s.key: (s, own) for s, own, _ in released(session, session.record.read())}
+    found = released(session, session.record.read(), {ticket.student for ticket in tickets})
+    by_key = {student.key: (student, own) for student, own, _ in found}
     jobs = []
     for ticket in tickets:
         if ticket.student not in by_key:

@@ -82,9 +82,9 @@ async function offer(choices, outcome) {
     body,
     h("p", {}, h("strong", {}, inline(plan.title)), " · ", h("bdi", { dir: "ltr" }, plan.site)),
     h(
-      "ul",
+      "div.stack",
       { id: "lms-plan" },
-      plan.notices.map((words) => said(words, "li")),
+      plan.notices.map((words) => said(words)),
     ),
     plan.changed.length > 0 &&
       h(
@@ -169,7 +169,7 @@ function changes(list) {
     ],
   ];
   const headers = [t("student"), t("question"), t("lms.before"), t("lms.after")];
-  return table(headers, list.map(row), "table.lined.changes");
+  return table(headers, list.map(row), "table.lined");
 }
 
 /** @param {Notes} own */
