@@ -151,7 +151,7 @@ def test_an_exam_adds_up_the_evidence_and_lends_it_to_each_question(client):
     odd = found.markers["odd"]
     assert (odd.count, odd.leaning) == (41, "harsh")
     assert odd.severity.low < odd.severity.estimate < odd.severity.high < 0
-    assert {position for position, _ in odd.doubtful} >= {0, 1, 2}
+    assert {position for position, _ in odd.doubtful} == {0, 1, 2, 3}
     assert list(found.severities) == ["odd"]
     assert unread(found.questions[3]) > before + 0.3
     assert client.loads(last.dumps()).severities == found.severities

@@ -267,7 +267,7 @@ class GradeAnswersResponse(google.protobuf.message.Message):
 
     @property
     def markers(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[eshkol.v1.results_pb2.Marker]:
-        """In the order of their ids, if the marks name two or more."""
+        """In the order of their ids, if the marks name two or more, or one who is in `severities`."""
 
     @property
     def marker_evidence(self) -> eshkol.v1.results_pb2.MarkerEvidence:

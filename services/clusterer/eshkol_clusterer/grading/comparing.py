@@ -23,6 +23,7 @@ _GUESS = np.array([0.45, 0.13, 0.0])  # per standard score of coverage, centrali
 _LEAST_SPREAD = 0.2  # of the range: a few marks that happen to be equal show no certainty
 _USUAL_NOISE = 8  # marks' worth of belief that a marker is no noisier than the others
 _MAX_MARKS_FOR_WEIGHTS = 200
+_ANY_LEVEL = 400  # the variance of the class as a whole, so that its level blames no marker
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,7 @@ def compare(question: Question, marks: Sequence[Mark], markers: Sequence[str]) -
         )
     )
     blended = np.tensordot(np.array(learned, dtype=np.float32), kernels, 1)
-    covariance = blended[place[:, None], place].astype(np.float64) + prior.level_variance
+    covariance = blended[place[:, None], place].astype(np.float64) + _ANY_LEVEL
     covariance.flat[:: len(marks) + 1] += noise + _LEAST_NOISE
 
     # A careless marker's mean shows less, and must not be taken for a severity.

@@ -58,7 +58,7 @@ def flag_differences(grades: Grades, question: Question) -> None:
 def report(grades: Grades, question: Question) -> None:
     team, found = question.team, standard.of(question)
     grades.marker_evidence = found.evidence
-    if len(team.counts) < 2:
+    if not found.severities:
         return
     compared, agreed = Counter[str](), Counter[str]()
     doubts: dict[str, dict[str, float]] = {}
