@@ -61,8 +61,8 @@ moodle-plugin:
 	mkdir -p dist && rm -f dist/quiz_eshkol.zip
 	cd deploy/moodle && $(PYTHON) -m zipfile -c ../../dist/quiz_eshkol.zip eshkol
 
-# What tests/deploy and tests/reader need, on Debian or Ubuntu with micromamba. Tests also find these on the PATH.
-tools: .tools/deploy/installed .tools/ollama/installed .tools/promtool examples/node/node_modules
+# What tests/deploy, tests/courses and tests/reader need, on Debian or Ubuntu with micromamba. Tests also find these on the PATH.
+tools: .tools/canaille/installed .tools/deploy/installed .tools/ollama/installed .tools/promtool examples/node/node_modules
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
@@ -79,6 +79,12 @@ tools: .tools/deploy/installed .tools/ollama/installed .tools/promtool examples/
 	micromamba create --quiet --yes --prefix "$(CURDIR)/$(@D)" --override-channels -c conda-forge \
 		kubernetes-server=1.34 kubernetes-client=1.34 kubernetes-helm=4 etcd grpcurl docker-compose \
 		"llama.cpp=*=cpu*"
+	touch $@
+
+# An OpenID Connect provider. It would not fit the pins of .venv.
+.tools/canaille/installed:
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/pip install --quiet --no-compile "canaille[front,oidc,server,sqlite]==0.3.6" authlib==1.10.0
 	touch $@
 
 # Apart from llama.cpp, whose libraries it would load and crash on.

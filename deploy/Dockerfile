@@ -1,4 +1,4 @@
-# The targets are clusterer, embedder, embedder-cuda and reader. From the repository's root:
+# The targets are clusterer, courses, embedder, embedder-cuda and reader. From the repository's root:
 #   docker build -f deploy/Dockerfile --target clusterer -t eshkol-clusterer:0.1.0 .
 
 FROM python:3.11-slim-bookworm AS source
@@ -9,6 +9,9 @@ RUN python -m venv /opt/eshkol
 
 FROM source AS install-clusterer
 RUN /opt/eshkol/bin/pip install -c constraints.txt ".[clusterer]"
+
+FROM source AS install-courses
+RUN /opt/eshkol/bin/pip install -c constraints.txt ".[courses]"
 
 FROM source AS install-reader
 RUN /opt/eshkol/bin/pip install -c constraints.txt ".[reader]"
@@ -24,7 +27,7 @@ FROM source AS install-embedder-cuda
 RUN /opt/eshkol/bin/pip install -c constraints.txt ".[embedder]"
 
 FROM python:3.11-slim-bookworm AS runtime
-RUN install -d -o 10001 -g 10001 /models
+RUN install -d -o 10001 -g 10001 /models /data
 USER 10001:10001
 # USER is for torch, which asks for a name that an arbitrary user id lacks.
 ENV PATH=/opt/eshkol/bin:$PATH HOME=/tmp USER=eshkol HF_HOME=/models
@@ -35,6 +38,13 @@ FROM runtime AS clusterer
 COPY --from=install-clusterer /opt/eshkol /opt/eshkol
 ENV ESHKOL_LISTEN=0.0.0.0:50052
 ENTRYPOINT ["eshkol", "serve", "clusterer"]
+
+# It needs ESHKOL_PUBLIC_URL and ESHKOL_CLUSTERER. It prints no link, since its output is a log.
+FROM runtime AS courses
+COPY --from=install-courses /opt/eshkol /opt/eshkol
+ENV ESHKOL_LISTEN=0.0.0.0:8400 ESHKOL_DATABASE=sqlite:////data/courses.db ESHKOL_FIRST_LINK=false
+HEALTHCHECK --start-period=1m --timeout=10s CMD ["python", "-c", "import http.client as h; c = h.HTTPConnection('127.0.0.1:8400'); c.request('GET', '/readyz'); exit(c.getresponse().status != 200)"]
+ENTRYPOINT ["eshkol", "serve", "courses"]
 
 FROM runtime AS reader
 COPY --from=install-reader /opt/eshkol /opt/eshkol

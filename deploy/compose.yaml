@@ -62,8 +62,26 @@ services:
     extra_hosts: ["host.docker.internal:host-gateway"] # for an endpoint on this host
     ports: ["127.0.0.1:50053:50053", "127.0.0.1:8053:8080"]
 
+  # Only with --profile courses. Put a proxy that serves ESHKOL_PUBLIC_URL in front of its port.
+  courses:
+    <<: *server
+    profiles: [courses]
+    build:
+      context: ..
+      dockerfile: deploy/Dockerfile
+      target: courses
+    env_file: [{path: courses.env, required: false}] # any further ESHKOL_* settings
+    environment:
+      ESHKOL_PUBLIC_URL: ${ESHKOL_PUBLIC_URL:-}
+      ESHKOL_CLUSTERER: clusterer:50052
+      ESHKOL_KEY_FILE: /run/secrets/keys
+    mem_limit: ${ESHKOL_COURSES_MEMORY:-2g}
+    volumes: ["courses:/data"]
+    ports: ["127.0.0.1:8400:8400"]
+
 secrets:
   keys: {file: keys}
 
 volumes:
+  courses:
   models:

@@ -58,3 +58,9 @@ groups:
         labels: {severity: info}
         annotations:
           summary: Over a tenth of answers are too long for the model of {{ $labels.job }}.
+      - alert: EshkolCoursesFailing
+        expr: sum by (namespace, job) (increase(eshkol_courses_requests_total{status=~"5.."}[10m])) > 0
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: Requests to {{ $labels.job }} fail. Its log says whether the database or a grader does.

@@ -52,7 +52,8 @@ class Postgres:
         assert done.returncode == 0, done.stderr
 
     def start(self):
-        flags = f"-p {self.port} -h 127.0.0.1 -k ''"
+        # Only its processes are ever killed, so it need not wait for the disk.
+        flags = f"-p {self.port} -h 127.0.0.1 -k '' -c fsync=off"
         self.run("pg_ctl", "start", "-D", "data", "-l", "log", "-o", flags)
 
     def crash(self):

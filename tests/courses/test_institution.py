@@ -50,7 +50,8 @@ def server(tmp_path_factory):
     with (folder / "log").open("w") as log:
         options = {"env": env, "cwd": folder, "stdout": log, "stderr": log, "text": True}
         everything = json.dumps({"user": users, "client": [registered]})
-        subprocess.run([tool("canaille"), "restore"], input=everything, check=True, **options)
+        for step in ("install", "restore"):
+            subprocess.run([tool("canaille"), step], input=everything, check=True, **options)
         provider = psutil.Popen(
             [tool("canaille"), "run", f"--bind={host}", "--workers=0"], **options
         )

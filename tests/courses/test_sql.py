@@ -136,7 +136,7 @@ def test_no_mark_is_lost_or_doubled_as_a_replica_dies_and_the_database_restarts(
         tab.act("scheme.set_scale", text="0-2")
         state, begun = tab.call("state"), threading.Semaphore(0)
         [question], people = state["questions"], [lead.invite(course, n, "lead") for n in "abcd"]
-        indexes = range(question["size"])
+        indexes = range(40)
 
         def work(number):
             own = people[number].tab(tab.id)
@@ -188,7 +188,8 @@ def test_a_backup_of_a_running_server_restores_it(kind, request, server_flags, t
         tab = lead.exam(course := lead.course(), ENGLISH)
         marker = lead.invite(course, "Dana")
         tab.act("marks.give", index=0, score=2, comment="Kept")
-        before = tab.call("state"), tab.export("csv")
+        before = tab.call("state")["undo"], tab.export("csv")
+        assert b"Kept" in before[1]
         if kind == "sqlite":
             with closing(sqlite3.connect(tmp_path / "courses.db")) as live:
                 live.execute(f"VACUUM INTO '{tmp_path}/backup.db'")
@@ -201,8 +202,5 @@ def test_a_backup_of_a_running_server_restores_it(kind, request, server_flags, t
         lead.home(f"courses/{course}/erase")
     with Server(second, *server_flags) as lead.server:
         marker.server = lead.server
-        assert (tab.call("state")["questions"], tab.export("csv")) == (
-            before[0]["questions"],
-            before[1],
-        )
+        assert (tab.call("state")["undo"], tab.export("csv")) == before
         assert marker.tab(tab.id).call("state")["title"] == "Midterm"

@@ -9,7 +9,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from deploy.tools import CHART, SECURE, reader, render, run, sets, tool
+from deploy.tools import CHART, COURSES, SECURE, reader, render, run, sets, tool
 from serving.authority import Authority
 from serving.wire import eventually
 
@@ -86,7 +86,7 @@ def cluster(tmp_path_factory):
 
 
 @pytest.mark.parametrize(
-    ("namespace", "flags"), [("cpu", []), ("gpu", GPU), ("secure", SECURE + reader())]
+    ("namespace", "flags"), [("cpu", []), ("gpu", GPU), ("secure", SECURE + reader() + COURSES)]
 )
 def test_it_installs_and_its_pods_pass_the_restricted_level(cluster, namespace, flags):
     def kubectl(*arguments, **options):
@@ -105,7 +105,7 @@ def test_it_installs_and_its_pods_pass_the_restricted_level(cluster, namespace, 
 
     kinds = "deployments,services,hpa,pdb,networkpolicies"
     items = json.loads(kubectl("get", kinds, "-ojson"))["items"]
-    assert len(items) == (14 if namespace == "secure" else 10)
+    assert len(items) == (18 if namespace == "secure" else 10)
     for item in items:
         if item["kind"] == "Deployment":
             template = item["spec"]["template"]
@@ -130,6 +130,7 @@ def test_an_upgrade_keeps_the_generated_key(cluster):
         "tls.mutual=true",
         "embedder.modelCache.offline=true",
         "reader.enabled=true",
+        "courses.enabled=true",
     ],
 )
 def test_values_that_cannot_work_are_refused(value):
@@ -167,9 +168,10 @@ def test_each_object_points_at_its_own_pods_and_ports(name):
     assert container["securityContext"]["readOnlyRootFilesystem"]
 
 
-def test_the_reader_is_off_unless_asked_for_and_http_can_be():
+def test_the_reader_and_courses_are_off_unless_asked_for_and_http_can_be():
     objects = json.dumps(list(render(*sets("http.enabled=false")).values()))
     assert "reader" not in objects
+    assert "courses" not in objects
     assert "8080" not in objects
 
 
@@ -184,7 +186,37 @@ def test_the_reader_is_off_unless_asked_for_and_http_can_be():
 )
 def test_the_reader_may_reach_only_dns_and_its_endpoints_port(flags, port):
     rules = render(*flags)["NetworkPolicy", "reader"]["spec"]["egress"]
-    assert {one["port"] for rule in rules for one in rule["ports"]} == {53, port}
+    assert {one["port"] for rule in rules for one in rule["ports"]} == {53, 5353, port}
+
+
+@pytest.mark.parametrize(
+    ("flags", "ports"), [([], {53, 5353}), (sets("networkPolicy.dnsPorts={1053}"), {1053})]
+)
+def test_every_server_reaches_the_dns_pods_own_ports(flags, ports):
+    objects = render(*reader(), *COURSES, *flags)
+    for name in ("embedder", "clusterer", "reader", "courses"):
+        dns = objects["NetworkPolicy", name]["spec"]["egress"][0]["ports"]
+        opened = {(one["port"], one.get("protocol", "TCP")) for one in dns}
+        assert opened == {(port, way) for port in ports for way in ("TCP", "UDP")}
+
+
+def test_the_course_server_reaches_its_graders_when_no_other_client_may():
+    objects = render(*reader(), *COURSES, "--set-json=networkPolicy.clients=[]")
+    own, service = (
+        objects["Deployment", "courses"]["spec"]["selector"],
+        objects["Service", "courses"],
+    )
+    for name in ("clusterer", "reader"):
+        rule = objects["NetworkPolicy", name]["spec"]["ingress"][-1]
+        assert rule["from"] == [{"podSelector": own}]
+        way = {"to": [{"podSelector": objects["Deployment", name]["spec"]["selector"]}]}
+        assert (
+            way | {"ports": rule["ports"]} in objects["NetworkPolicy", "courses"]["spec"]["egress"]
+        )
+    [rule] = objects["Ingress", "courses"]["spec"]["rules"]
+    assert rule["host"] == "eshkol.example.edu"
+    assert rule["http"]["paths"][0]["backend"]["service"]["name"] == service["metadata"]["name"]
+    assert service["spec"]["selector"] == own["matchLabels"]
 
 
 def test_empty_lists_of_peers_admit_nobody():

@@ -9,6 +9,7 @@ from unittest import mock
 import pytest
 
 import servers
+from courses.serving import Server
 from deploy.tools import stages
 from eshkol import Client
 from reader.stub import Stub
@@ -59,6 +60,16 @@ def test_the_clusterer_image_grades_without_torch(folder, embedder):
         question.mark(1, 0)
         assert question.grade().answers[2].source == "predicted"
         assert len(question.group("hdbscan").labels) == len(read_csv(ENGLISH))
+
+
+def test_the_courses_image_serves_an_exam(folder, clusterer):
+    programs = build("courses", folder)
+    with (
+        mock.patch.object(servers, "ESHKOL", [programs / "eshkol"]),
+        Server(f"sqlite:///{folder}/db", f"--clusterer={clusterer.address}") as server,
+    ):
+        lead = server.lead()
+        assert lead.exam(lead.course(), ENGLISH).ask("grades", question=0)["answers"]
 
 
 def test_the_reader_image_reads(folder):

@@ -21,6 +21,7 @@ RULES = yaml.safe_load(ALERTS.read_text())["groups"][0]["rules"]
 
 def test_every_metric_and_code_that_is_named_exists(embedder, clusterer):
     import_module("eshkol_reader.servicer")  # registers the reader's metrics in this process
+    import_module("eshkol_courses.watching").count("/", 200, 0)
     own = generate_latest().decode()
     families = text_string_to_metric_families(embedder.metrics() + clusterer.metrics() + own)
     samples = [sample for family in families for sample in family.samples]
@@ -60,6 +61,8 @@ HEALTHY = {
     "eshkol_truncated_texts_total{}": 10,
     'eshkol_reads_total{result="ok"}': 100,
     'eshkol_reads_total{result="timeout"}': 5,
+    'eshkol_courses_requests_total{status="409"}': 5,
+    'eshkol_courses_requests_total{status="503"}': 0,
     "up{}": 1,
 }
 TROUBLE = {
@@ -70,6 +73,7 @@ TROUBLE = {
     "EshkolKeysRefused": {'eshkol_calls_total{code="UNAUTHENTICATED"}': 60},
     "EshkolQueueSlow": {'eshkol_queue_wait_seconds_bucket{le="30.0"}': 50},
     "EshkolReadsFailing": {'eshkol_reads_total{result="timeout"}': 50},
+    "EshkolCoursesFailing": {'eshkol_courses_requests_total{status="503"}': 1},
     "EshkolTruncating": {"eshkol_truncated_texts_total{}": 200},
 }
 

@@ -14,16 +14,21 @@ import sys
 import urllib.request
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from huggingface_hub.constants import HF_HUB_CACHE
 
-from deploy.tools import DEPLOY, SECURE, reader, render, run, sets, stages
+from courses.serving import Browser
+from deploy.tools import COURSES, DEPLOY, SECURE, reader, render, run, sets, stages
 from eshkol import AccessError, Client
 from eshkol_clusterer.settings import ClustererSettings
+from eshkol_courses.settings import Settings
 from eshkol_embedder.settings import EmbedderSettings
 from eshkol_reader.settings import ReaderSettings
 from reader.stub import Stub
+from samples import ENGLISH
+from servers import ESHKOL
 from serving.authority import Authority
 from serving.wire import GROUP, bearer, code_of, eventually, grouping, health
 
@@ -33,7 +38,8 @@ pytestmark = [
 ]
 
 KINDS = {"embedder": EmbedderSettings, "clusterer": ClustererSettings, "reader": ReaderSettings}
-NAMES = list(KINDS)
+NAMES = [*KINDS, "courses"]
+PUBLIC = "https://eshkol.example.edu"
 
 
 @pytest.fixture
@@ -69,7 +75,7 @@ def container(image, arguments, env, changes, log):
     assert "0.0.0.0" not in str([*map(remap, command), env])
     with (
         log.open("w") as file,
-        subprocess.Popen(map(remap, command), env=env, stderr=file) as child,
+        subprocess.Popen(map(remap, command), env=env, stdout=file, stderr=file) as child,
     ):
 
         def has_started():
@@ -96,10 +102,23 @@ def check_grading(hosts, key, tls=None):
         client.embed(["No key."])
 
 
+def check_course(hosts, database, log):
+    """As through a proxy, which passes the public host on."""
+    assert "/join#" not in log.read_text()
+    lead = Browser(SimpleNamespace(url=f"http://{hosts['courses']}:8400", log=log.read_text))
+    lead.http.headers.update({"host": PUBLIC.partition("//")[2], "origin": PUBLIC})
+    link = subprocess.check_output([*ESHKOL, "invite", "Rina", "--database", database], text=True)
+    assert link.startswith(f"{PUBLIC}/join#")
+    reply = lead.post("/home/api/link/use", {"token": link.strip().partition("#")[2]}, None)
+    lead.http.headers["cookie"] = reply.headers["set-cookie"].partition(";")[0]
+    tab = lead.exam(lead.course(), ENGLISH)
+    assert "predicted" in {answer["source"] for answer in tab.ask("grades", question=0)["answers"]}
+
+
 @pytest.mark.parametrize("secure", [False, True])
 def test_the_charts_pods_grade_and_answer_their_probes(secure, hosts, models, stub, tmp_path):
     objects = render(
-        *(SECURE if secure else sets("embedder.model=multilingual")), *reader(stub.url)
+        *(SECURE if secure else sets("embedder.model=multilingual")), *reader(stub.url), *COURSES
     )
     stub.key = "endpoint-key" if secure else None
     authority = Authority(tmp_path)
@@ -115,6 +134,8 @@ def test_the_charts_pods_grade_and_answer_their_probes(secure, hosts, models, st
         f"{objects['Service', name]['metadata']['name']}.school.svc": hosts[name] for name in NAMES
     }
 
+    database = f"sqlite:///{tmp_path}/courses.db"  # in place of the Secret's
+
     def mount(volume, owner):
         if volume["name"] == "models":
             return models
@@ -125,6 +146,11 @@ def test_the_charts_pods_grade_and_answer_their_probes(secure, hosts, models, st
             (folder / name).write_text(content)
         return folder
 
+    def get(name, port, path):
+        [number] = [p["containerPort"] for p in started[name][0]["ports"] if p["name"] == port]
+        with urllib.request.urlopen(f"http://{hosts[name]}:{number}{path}") as reply:
+            return reply.read()
+
     with ExitStack() as stack:
         started = {}
         for name in NAMES:
@@ -134,19 +160,23 @@ def test_the_charts_pods_grade_and_answer_their_probes(secure, hosts, models, st
             changes = {m["mountPath"]: folders[m["name"]] for m in spec["volumeMounts"]}
             changes |= {"0.0.0.0": hosts[name], **services}
             image = stages()[spec["image"].partition(":")[0].removeprefix("eshkol-")]
-            env = {variable["name"]: variable["value"] for variable in spec["env"] or ()}
+            env = {one["name"]: one.get("value", database) for one in spec["env"] or ()}
             running = container(image, spec["args"], env, changes, tmp_path / f"{name}.log")
             started[name] = spec, stack.enter_context(running)
             # On loopback the guard is not asked, so ask it with the real address.
-            assert KINDS[name](_cli_parse_args=spec["args"]).listen.startswith("0.0.0.0:")
+            kind = KINDS.get(name, Settings)
+            assert kind(_cli_parse_args=spec["args"]).listen.startswith("0.0.0.0:")
         for name, (spec, has_started) in started.items():
             eventually(has_started)
             for probe in ("startupProbe", "readinessProbe", "livenessProbe"):
-                assert health(f"{hosts[name]}:{spec[probe]['grpc']['port']}") == "SERVING"
-            [port] = [port["containerPort"] for port in spec["ports"] if port["name"] == "metrics"]
-            with urllib.request.urlopen(f"http://{hosts[name]}:{port}/metrics") as reply:
-                assert b"eshkol_calls_total" in reply.read()
+                if asked := spec[probe].get("httpGet"):
+                    assert get(name, asked["port"], asked["path"]) == b"ok"
+                else:
+                    assert health(f"{hosts[name]}:{spec[probe]['grpc']['port']}") == "SERVING"
+            counter = b"eshkol_courses_requests" if name == "courses" else b"eshkol_calls"
+            assert counter + b"_total" in get(name, "metrics", "/metrics")
         check_grading(hosts, key, authority.issue("lms") if secure else None)
+        check_course(hosts, database, tmp_path / "courses.log")
 
 
 def compose(*files, **env):
@@ -156,27 +186,32 @@ def compose(*files, **env):
 
 
 def test_the_compose_services_grade_and_pass_their_health_check(hosts, models, stub, tmp_path):
-    assert "reader" not in compose("compose.yaml")
+    assert set(compose("compose.yaml")) == {"embedder", "clusterer"}
     stub.key = "endpoint-key"
     endpoint = {f"ESHKOL_READER_{n.upper()}": getattr(stub, n) for n in ("url", "model", "key")}
-    services = compose("compose.yaml", COMPOSE_PROFILES="reader", **endpoint)
+    services = compose(
+        "compose.yaml", COMPOSE_PROFILES="reader,courses", ESHKOL_PUBLIC_URL=PUBLIC, **endpoint
+    )
     limits = {name: int(service["mem_limit"]) >> 30 for name, service in services.items()}
-    assert limits == {"embedder": 3, "clusterer": 4, "reader": 1}
+    assert limits == {"embedder": 3, "clusterer": 4, "reader": 1, "courses": 2}
     (tmp_path / "keys").write_text("a-key\n")
     with ExitStack() as stack:
         started = {}
         for name, service in services.items():
             image = stages()[service["build"]["target"]]
             changes = {"/run/secrets": tmp_path, "/tmp": tmp_path, "/models": models}
-            changes |= {"0.0.0.0": hosts[name], "embedder:": f"{hosts['embedder']}:"}
+            changes |= {"0.0.0.0": hosts[name], "/data": tmp_path}
+            changes |= {f"{other}:": f"{hosts[other]}:" for other in ("embedder", "clusterer")}
             running = container(image, [], service["environment"], changes, tmp_path / name)
             started[name] = stack.enter_context(running)
-            listens = image.env["ESHKOL_LISTEN"], service["environment"]["ESHKOL_HTTP_LISTEN"]
+            listens = image.env["ESHKOL_LISTEN"], service["environment"].get("ESHKOL_HTTP_LISTEN")
             published = [(port["host_ip"], port["target"]) for port in service["ports"]]
-            assert published == [("127.0.0.1", int(one.partition(":")[2])) for one in listens]
-        check = json.loads(image.all("HEALTHCHECK")[-1].partition("CMD")[2])
+            assert published == [
+                ("127.0.0.1", int(one.partition(":")[2])) for one in listens if one
+            ]
 
         def probe(name):
+            check = json.loads(stages()[name].all("HEALTHCHECK")[-1].partition("CMD")[2])
             arguments = [word.replace("127.0.0.1", hosts[name]) for word in check[1:]]
             return subprocess.run([sys.executable, *arguments]).returncode
 
@@ -184,7 +219,8 @@ def test_the_compose_services_grade_and_pass_their_health_check(hosts, models, s
             eventually(has_started)
             assert probe(name) == 0
         check_grading(hosts, "a-key")
-    assert probe("embedder") == 1
+        check_course(hosts, f"sqlite:///{tmp_path}/courses.db", tmp_path / "courses")
+    assert probe("embedder") == probe("courses") == 1
 
 
 @pytest.mark.parametrize("target", ["clusterer", "embedder", "embedder-cuda", "reader"])
@@ -198,6 +234,14 @@ def test_an_image_is_not_root_and_will_not_start_unguarded(target, monkeypatch):
             monkeypatch.setenv(name, value)
     with pytest.raises(ValueError, match="--keys-file"):
         kind(**({"reader_url": "http://a", "reader_model": "b"} if target == "reader" else {}))
+
+
+def test_the_courses_image_will_not_start_without_https(monkeypatch):
+    for name, value in stages()["courses"].env.items():
+        if name.startswith("ESHKOL_"):
+            monkeypatch.setenv(name, value)
+    with pytest.raises(ValueError, match="--public-url"):
+        Settings()
 
 
 def test_the_gpu_overlay_names_the_cuda_image():

@@ -54,6 +54,13 @@ SECURE = sets(
     "embedder.modelCache.offline=true",
 )
 
+COURSES = sets(
+    "courses.enabled=true",
+    "courses.publicUrl=https://eshkol.example.edu",
+    "courses.existingSecret=database",
+    "courses.ingress.enabled=true",
+)
+
 
 def render(*flags):
     """The chart's objects, by kind and component."""

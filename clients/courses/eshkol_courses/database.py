@@ -74,14 +74,14 @@ class Database:
             pool_pre_ping=not self.is_file,
             hide_parameters=True,
         )
+        self._quiet_until = 0.0
         event.listen(self._engine, "connect", self._set_up)
         # One clock serves all replicas.
         self.now = literal_column(_CLOCKS[url.get_backend_name()], Double)
         try:
             self._migrate()
         except exc.DBAPIError as error:
-            cause = str(error.orig).strip().splitlines()[0]
-            raise InputError(f"cannot open the database {self.name}: {cause}") from None
+            raise InputError(f"cannot open the database {self.name}: {_said(error.orig)}") from None
         except CommandError:
             raise InputError(f"a newer Eshkol has used {self.name}: upgrade this one") from None
 
@@ -95,8 +95,9 @@ class Database:
             is_lost = getattr(error, "connection_invalidated", False)
             if not (is_lost or isinstance(error, exc.OperationalError | exc.TimeoutError)):
                 raise
-            cause = type(getattr(error, "orig", error)).__name__
-            logging.getLogger("eshkol").warning("the database did not answer: %s", cause)
+            if time.monotonic() > self._quiet_until:
+                self._quiet_until, cause = time.monotonic() + 5, getattr(error, "orig", error)
+                logging.getLogger("eshkol").warning("the database failed: %s", _said(cause))
             raise Down from None
 
     @contextmanager
@@ -177,6 +178,11 @@ def dumps(value: object) -> str:
 
 def loads(text: str) -> Any:
     return json.loads(text, object_hook=lambda o: Notice(o.pop("#"), **o) if "#" in o else o)
+
+
+def _said(error: object) -> str:
+    """The lines after the first may quote a row."""
+    return str(error).strip().partition("\n")[0]
 
 
 def _url(address: str | None) -> URL:

@@ -71,6 +71,7 @@ reader:
   model: "" # the endpoint's name for the model
   existingSecret: "" # a Secret whose entry "key" is the endpoint's key, if it needs one
   # NetworkPolicy rules for reaching the endpoint. If empty: the url's port, at any address.
+  # A policy sees a pod's own port, so give rules where a Service maps the url's port to another.
   egress: []
   args: [] # such as --reader-concurrency=4, which holds for each replica
   env: []
@@ -84,8 +85,36 @@ reader:
   nodeSelector: {}
   tolerations: []
 
+courses:
+  enabled: false # the marking page for a lead and her markers; see docs/courses.md
+  image: eshkol-courses
+  publicUrl: "" # the https address that people open
+  # A Secret whose entries become variables. It needs ESHKOL_DATABASE, a postgresql:// URL, and is
+  # the place for ESHKOL_OIDC_CLIENT_SECRET and the other secrets.
+  existingSecret: ""
+  ingress:
+    enabled: false # without it, point a proxy of your own at the Service's port 8400
+    className: ""
+    tlsSecret: ""
+    annotations: {} # allow bodies of 50 MB, and replies that take 5 minutes
+  clients: # who may reach the page: narrow it to your ingress controller
+    - namespaceSelector: {}
+  egress: # to the database's pods, and to the institution's sign-in and LMS
+    - ports: [{port: 5432}, {port: 443}]
+  args: [] # such as --oidc-issuer=https://login.example.edu
+  env: []
+  replicas: 2
+  resources:
+    requests: {cpu: 500m, memory: 512Mi}
+    limits: {cpu: 2, memory: 2Gi}
+  rollingUpdate: {maxSurge: 1, maxUnavailable: 0}
+  podAnnotations: {}
+  nodeSelector: {}
+  tolerations: []
+
 networkPolicy:
   enabled: true
+  dnsPorts: [53, 5353] # those of the DNS pods themselves; OpenShift's use 5353
   clients: # who may call any server
     - podSelector: {}
   monitoring: # who may read metrics

@@ -20,7 +20,15 @@ embedder clusterer{{ if (.Values.reader).enabled }} reader{{ end }}
 {{- get (dict "embedder" 50051 "clusterer" 50052 "reader" 50053) . -}}
 {{- end -}}
 
-{{/* The next three take a server's name, as (list $ "embedder"). */}}
+{{- define "eshkol.dns" -}}
+{{- $ports := list -}}
+{{- range .Values.networkPolicy.dnsPorts | default (list 53 5353) -}}
+{{- $ports = concat $ports (list (dict "port" . "protocol" "UDP") (dict "port" .)) -}}
+{{- end -}}
+{{- toJson (dict "ports" $ports) -}}
+{{- end -}}
+
+{{/* The rest take a server's name, as (list $ "embedder"). */}}
 
 {{- define "eshkol.selector" -}}
 {{ include "eshkol.labels" (first .) }}
@@ -35,4 +43,30 @@ labels: {{- include "eshkol.selector" . | nindent 2 }}
 
 {{- define "eshkol.target" -}}
 dns:///{{ include "eshkol.name" (first .) }}-{{ last . }}.{{ (first .).Release.Namespace }}.svc:{{ include "eshkol.port" (last .) }}
+{{- end -}}
+
+{{- define "eshkol.image" -}}
+{{- $root := first . -}}
+{{ with $root.Values.image.registry }}{{ . }}/{{ end }}{{ (get $root.Values (last .)).image }}:{{ $root.Values.image.tag | default $root.Chart.AppVersion }}
+{{- end -}}
+
+{{- define "eshkol.pod" -}}
+{{- $server := get (first .).Values (last .) -}}
+automountServiceAccountToken: false
+enableServiceLinks: false # they would add ESHKOL_* variables, which the servers read as flags
+imagePullSecrets: {{ toJson (first .).Values.image.pullSecrets }}
+nodeSelector: {{ toJson $server.nodeSelector }}
+tolerations: {{ toJson $server.tolerations }}
+topologySpreadConstraints:
+  - maxSkew: 1
+    topologyKey: kubernetes.io/hostname
+    whenUnsatisfiable: ScheduleAnyway
+    labelSelector:
+      matchLabels: {{- include "eshkol.selector" . | nindent 8 }}
+securityContext:
+  runAsNonRoot: true
+  runAsUser: 10001
+  runAsGroup: 10001
+  fsGroup: 10001
+  seccompProfile: {type: RuntimeDefault}
 {{- end -}}

@@ -27,27 +27,11 @@ spec:
       labels: {{- $selector | nindent 8 }}
       annotations: {{ toJson $server.podAnnotations }}
     spec:
-      automountServiceAccountToken: false
-      enableServiceLinks: false # they would add ESHKOL_* variables, which the servers read as flags
       terminationGracePeriodSeconds: {{ add $.Values.drainSeconds $.Values.graceSeconds 5 }}
-      imagePullSecrets: {{ toJson $.Values.image.pullSecrets }}
-      nodeSelector: {{ toJson $server.nodeSelector }}
-      tolerations: {{ toJson $server.tolerations }}
-      topologySpreadConstraints:
-        - maxSkew: 1
-          topologyKey: kubernetes.io/hostname
-          whenUnsatisfiable: ScheduleAnyway
-          labelSelector:
-            matchLabels: {{- $selector | nindent 14 }}
-      securityContext:
-        runAsNonRoot: true
-        runAsUser: 10001
-        runAsGroup: 10001
-        fsGroup: 10001
-        seccompProfile: {type: RuntimeDefault}
+      {{- include "eshkol.pod" (list $ $name) | nindent 6 }}
       containers:
         - name: {{ $name }}
-          image: {{ with $.Values.image.registry }}{{ . }}/{{ end }}{{ $server.image }}:{{ $.Values.image.tag | default $.Chart.AppVersion }}
+          image: {{ include "eshkol.image" (list $ $name) }}
           args:
             - --listen=0.0.0.0:{{ include "eshkol.port" $name }}
             {{- if ($.Values.http).enabled }}

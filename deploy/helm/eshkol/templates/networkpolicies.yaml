@@ -18,21 +18,21 @@ spec:
     - from: {{ toJson . }}
       ports: [{port: 9464}]
     {{- end }}
-    {{- if eq $name "embedder" }}
+    {{- if or (eq $name "embedder") ($.Values.courses).enabled }}
     - from:
         - podSelector:
-            matchLabels: {{- include "eshkol.selector" (list $ "clusterer") | nindent 14 }}
+            matchLabels: {{- include "eshkol.selector" (list $ (eq $name "embedder" | ternary "clusterer" "courses")) | nindent 14 }}
       ports: [{port: {{ include "eshkol.port" $name }}}]
     {{- end }}
   egress:
     {{- if eq $name "clusterer" }}
-    - ports: [{port: 53, protocol: UDP}, {port: 53}]
+    - {{ include "eshkol.dns" $ }}
     - to:
         - podSelector:
             matchLabels: {{- include "eshkol.selector" (list $ "embedder") | nindent 14 }}
       ports: [{port: {{ include "eshkol.port" "embedder" }}}]
     {{- else if eq $name "reader" }}
-    - ports: [{port: 53, protocol: UDP}, {port: 53}]
+    - {{ include "eshkol.dns" $ }}
     {{- $url := urlParse $.Values.reader.url }}
     {{- range $.Values.reader.egress }}
     - {{ toJson . }}
@@ -40,7 +40,8 @@ spec:
     - ports: [{port: {{ regexFind ":[0-9]+$" $url.host | trimPrefix ":" | default (eq $url.scheme "https" | ternary 443 80) }}}]
     {{- end }}
     {{- else if not $.Values.embedder.modelCache.offline }}
-    - ports: [{port: 53, protocol: UDP}, {port: 53}, {port: 443}] # to download the model
+    - {{ include "eshkol.dns" $ }}
+    - ports: [{port: 443}] # to download the model
     {{- end }}
 {{- end }}
 {{- end }}
