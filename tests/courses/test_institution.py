@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 
 from courses.serving import Browser, Server, free_port
 from deploy.tools import tool
-from review.conftest import browser, visit  # noqa: F401 (fixtures)
+from review.conftest import browser  # noqa: F401 (a fixture)
 from serving.wire import eventually
 
 pytestmark = pytest.mark.system
@@ -81,7 +81,11 @@ def sign_in(page, user):
     return page.locator("main#view")
 
 
-def test_an_invited_account_comes_back_without_a_link_and_no_other_does(server, visit):  # noqa: F811
+def test_an_invited_account_comes_back_without_a_link_and_no_other_does(server, browser):  # noqa: F811
+    def visit(link):
+        (page := browser.new_page(locale="en-US")).goto(link)
+        return page
+
     lead = server.lead()
     calls = f"courses/{lead.course()}"
     invited = lead.home(f"{calls}/invite", name="Dana")

@@ -176,6 +176,12 @@ def test_a_marker_is_told_nothing_that_names_a_student(lead, answers):
     assert "SecretName03" in str(state["notices"])
 
     marker, said = lead.invite(course, "Dana"), []
+    own = marker.tab(tab.id)
+    for step in ("give", "give", "ask"):
+        said.append(str(dealt := own.call("team/next")))
+        card = dealt["card"]
+        more = {"scheme": card["scheme"], "score": 1} if step == "give" else {}
+        said.append(str(own.call(f"team/{step}", ticket=card["ticket"], **more)))
     about = {"download": state["download"], "question": state["questions"][0]["key"]}
     for route in ROUTES:
         method, path = route.format(course=course, exam=tab.id, file="").split()

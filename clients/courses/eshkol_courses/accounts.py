@@ -44,8 +44,7 @@ class Accounts:
 
     def signed_in(self, token: str) -> Row[Any] | None:
         is_live = (sessions.c.hash == _hash(token), sessions.c.expires > self._database.now)
-        with self._database.reading() as sql:
-            return sql.execute(select(people).join(sessions).where(*is_live)).first()
+        return self._database.row(select(people).join(sessions).where(*is_live))
 
     def sign_out(self, token: str, person: str, everywhere: bool) -> None:
         which = sessions.c.person == person if everywhere else sessions.c.hash == _hash(token)

@@ -4,7 +4,7 @@ import json
 import logging
 import secrets
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
@@ -17,6 +17,8 @@ from sqlalchemy import (
     URL,
     Connection,
     Double,
+    Executable,
+    Row,
     create_engine,
     event,
     exc,
@@ -105,6 +107,19 @@ class Database:
         """One transaction. On SQLite it excludes all other writers; otherwise, lock a row."""
         with self.reading() as sql, self._transaction(sql):
             yield sql
+
+    def rows(self, statement: Executable) -> Sequence[Any]:
+        """Of one statement, which is safe to repeat."""
+
+        def run() -> Sequence[Any]:
+            with self.reading() as sql:
+                result = sql.execute(statement)
+                return result.all() if result.returns_rows else []
+
+        return self.patiently(run)
+
+    def row(self, statement: Executable) -> Row[Any] | None:
+        return next(iter(self.rows(statement)), None)
 
     def alone(self, sql: Connection) -> None:
         """Wait for every other transaction that has called this. It is for rare, short ones."""

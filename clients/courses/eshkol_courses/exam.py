@@ -45,8 +45,7 @@ class Exam(Classes):
     @cached_property
     def people(self) -> Sequence[Person]:  # type: ignore[override]
         query = select(members).filter_by(course=self.row.course).order_by(members.c.name)
-        with self.site.database.reading() as sql:
-            return [person_of(member) for member in sql.execute(query)]
+        return [person_of(member) for member in self.site.database.rows(query)]
 
     @property
     def folder(self) -> str:

@@ -131,8 +131,11 @@ class Loader:
         self._scratch.cleanup()
 
     def _load(self, exam: Row[Any]) -> Session:
-        with self._database.reading() as sql:
-            file, before = shelf.get(sql, exam.id, "answers"), earlier_files(sql, exam.id)
+        def files() -> tuple[File | None, tuple[File | None, File | None]]:
+            with self._database.reading() as sql:
+                return shelf.get(sql, exam.id, "answers"), earlier_files(sql, exam.id)
+
+        file, before = self._database.patiently(files)
         store = SqlStore(self._database, exam.id, exam.download)
         store.read(exam.revision)  # those files are this download's only if it is still current
         if not file:

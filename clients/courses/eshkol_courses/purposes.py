@@ -19,14 +19,9 @@ class Purposes(MutableMapping[int, str]):
 
     def __getitem__(self, index: int) -> str:
         query = select(purposes.c.purpose).filter_by(**self._names, answer=index)
-
-        def fetch() -> str | None:
-            with self._database.reading() as sql:
-                return sql.scalar(query)
-
-        if (found := self._database.patiently(fetch)) is None:
+        if not (found := self._database.row(query)):
             raise KeyError(index)
-        return found
+        return str(found.purpose)
 
     def __setitem__(self, index: int, purpose: str) -> None:
         dialect = sqlite if self._database.is_file else postgresql
@@ -34,12 +29,7 @@ class Purposes(MutableMapping[int, str]):
         query = query.on_conflict_do_update(
             index_elements=list(purposes.primary_key), set_={"purpose": purpose}
         )
-
-        def put() -> None:
-            with self._database.reading() as sql:
-                sql.execute(query)
-
-        self._database.patiently(put)
+        self._database.rows(query)
 
     def setdefault(self, index: int, purpose: str) -> None:  # type: ignore[override]
         if index not in self._offered and index not in self:
@@ -47,12 +37,12 @@ class Purposes(MutableMapping[int, str]):
         self._offered.add(index)
 
     def __delitem__(self, index: int) -> None:
-        with self._database.reading() as sql:
-            sql.execute(delete(purposes).filter_by(**self._names, answer=index))
+        self._database.rows(delete(purposes).filter_by(**self._names, answer=index))
 
     def __iter__(self) -> Iterator[int]:
-        with self._database.reading() as sql:
-            return iter(sql.scalars(select(purposes.c.answer).filter_by(**self._names)).all())
+        return (
+            row.answer for row in self._database.rows(select(purposes).filter_by(**self._names))
+        )
 
     def __len__(self) -> int:
         return sum(1 for _ in self)

@@ -33,8 +33,7 @@ class Readings:
     @cached_property
     def _row(self) -> Row[Any] | None:
         is_silent = (readings.c.heard < self._database.now - _SILENCE).label("is_silent")
-        with self._database.reading() as sql:
-            return sql.execute(select(readings, is_silent).filter_by(exam=self._exam)).first()
+        return self._database.row(select(readings, is_silent).filter_by(exam=self._exam))
 
     @property
     def shown(self) -> ReaderRun | None:
@@ -69,8 +68,8 @@ class Readings:
     def change(self, run: str, **values: object) -> bool:
         """Returns whether that run should go on."""
         query = update(readings).filter_by(exam=self._exam, run=run).values(values)
-        with self._database.writing() as sql:
-            return sql.scalar(query.returning(readings.c.is_stopped)) is False
+        found = self._database.row(query.returning(readings.c.is_stopped))
+        return bool(found and not found.is_stopped)
 
     def _run(self) -> ReaderRun:
         assert self._row
@@ -94,7 +93,7 @@ class Readings:
             run.wait(1)
             with suppress(Down):
                 is_last = not run.running
-                if not self._database.patiently(lambda: self.change(name, **self._report(run))):
+                if not self.change(name, **self._report(run)):
                     run.stop()
                 if is_last:
                     return

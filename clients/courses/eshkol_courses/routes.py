@@ -114,7 +114,7 @@ def _route(
     async def endpoint(request: Request) -> Response:
         visit, began, is_admitted = Visit(site, request), time.monotonic(), False
         try:
-            await run_in_threadpool(site.database.patiently, partial(visit.check, needs))
+            await run_in_threadpool(visit.check, needs)
             is_admitted = True
             body = await page.body_of(request, limit)
             response = await run_in_threadpool(handler, visit, body)

@@ -58,12 +58,7 @@ class SqlStore:
             .where(exams.c.id == self._exam)
             .order_by(actions.c.number)
         )
-
-        def fetch() -> Sequence[Any]:
-            with self._database.reading() as sql:
-                return sql.execute(query).all()
-
-        rows = self._database.patiently(fetch)
+        rows = self._database.rows(query)
         if not rows or rows[0].download != self._download:
             raise Outdated
         if self._ids.get(since, rows[0].id) != rows[0].id:  # a backup has been restored
@@ -107,23 +102,25 @@ class SqlLeases:
 
     def held(self) -> Mapping[str, str]:
         query = select(leases).where(self._own, leases.c.expires > self._database.now)
-        with self._database.reading() as sql:
-            return {row.key: row.holder for row in sql.execute(query)}
+        return {row.key: row.holder for row in self._database.rows(query)}
 
     def take(self, key: str, holder: str, seconds: float) -> bool:
         now, exam = self._database.now, exams.c.id == self._names["exam"]
         rival = (leases.c.key == key, leases.c.holder != holder, leases.c.expires > now)
-        with self._database.writing() as sql:
-            if not sql.scalar(select(exams.c.id).where(exam).with_for_update(key_share=True)):
-                raise Outdated
-            if sql.scalar(select(leases.c.holder).where(self._own, *rival)) is not None:
-                return False
-            replaced = (leases.c.holder == holder) | (leases.c.key == key)
-            sql.execute(delete(leases).where(self._own, replaced))
-            new = {"key": key, "holder": holder, "expires": now + seconds}
-            sql.execute(insert(leases).values(self._names | new))
-            return True
+
+        def attempt() -> bool:
+            with self._database.writing() as sql:
+                if not sql.scalar(select(exams.c.id).where(exam).with_for_update(key_share=True)):
+                    raise Outdated
+                if sql.scalar(select(leases.c.holder).where(self._own, *rival)) is not None:
+                    return False
+                replaced = (leases.c.holder == holder) | (leases.c.key == key)
+                sql.execute(delete(leases).where(self._own, replaced))
+                new = {"key": key, "holder": holder, "expires": now + seconds}
+                sql.execute(insert(leases).values(self._names | new))
+                return True
+
+        return self._database.patiently(attempt)
 
     def release(self, holder: str) -> None:
-        with self._database.reading() as sql:
-            sql.execute(delete(leases).where(self._own, leases.c.holder == holder))
+        self._database.rows(delete(leases).where(self._own, leases.c.holder == holder))

@@ -5,7 +5,7 @@ from enum import Enum, auto
 from functools import cached_property
 from typing import Any
 
-from sqlalchemy import Row, select
+from sqlalchemy import Executable, Row, select
 from starlette.requests import Request
 from starlette.responses import Response
 
@@ -82,9 +82,7 @@ class Visit:
             raise Refusal("not_found")
         return name
 
-    def _one(self, query: Any) -> Row[Any]:
-        with self.site.database.reading() as sql:
-            found: Row[Any] | None = sql.execute(query).first()
-        if not found:
+    def _one(self, query: Executable) -> Row[Any]:
+        if not (found := self.site.database.row(query)):
             raise Refusal("not_found")
         return found
