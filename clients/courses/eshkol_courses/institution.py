@@ -2,8 +2,10 @@
 
 import logging
 import secrets
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from typing import Any
 
 import httpx2
@@ -23,7 +25,7 @@ from eshkol_marking.wording import Refusal
 CALLBACK = "/institution/callback"
 _ALGORITHMS = [f"{kind}{bits}" for kind in ("RS", "PS", "ES") for bits in (256, 384, 512)]
 _ENDPOINTS = ("authorization_endpoint", "token_endpoint", "jwks_uri")
-_SECONDS, _LEEWAY = 15, 120
+_SECONDS, _LEEWAY, _KEPT_SECONDS = 15, 120, 600
 
 
 def begin(site: Site, link: str) -> tuple[str, str]:
@@ -60,7 +62,7 @@ def _provider(site: Site) -> Iterator[tuple[Any, dict[str, Any]]]:
         raise Refusal("not_found")
     issuer = settings.oidc_issuer.rstrip("/")
     try:
-        about = _get(f"{issuer}/.well-known/openid-configuration")
+        about = _described(issuer, int(time.monotonic() / _KEPT_SECONDS))
         if about["issuer"].rstrip("/") != issuer or not all(is_safe(about[e]) for e in _ENDPOINTS):
             raise AuthlibBaseError("another issuer, or an endpoint without https")
         ways = about.get("token_endpoint_auth_methods_supported") or ["client_secret_basic"]
@@ -78,6 +80,12 @@ def _provider(site: Site) -> Iterator[tuple[Any, dict[str, Any]]]:
         cause = getattr(error, "error", None) or type(error).__name__
         logging.getLogger("eshkol").warning("signing in at %s failed: %s", issuer, cause)
         raise Refusal("institution_failed") from None
+
+
+@lru_cache(maxsize=1)
+def _described(issuer: str, period: int) -> Any:
+    """Kept for a while, since anyone at all can ask to sign in."""
+    return _get(f"{issuer}/.well-known/openid-configuration")
 
 
 def _get(address: str) -> Any:

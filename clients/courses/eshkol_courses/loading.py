@@ -13,6 +13,7 @@ from typing import Any, cast
 
 from sqlalchemy import Connection, Row, select
 
+from eshkol import EshkolError
 from eshkol_courses import shelf
 from eshkol_courses.database import Database, loads
 from eshkol_courses.graders import Graders
@@ -25,6 +26,7 @@ from eshkol_marking.session import downloads, earlier
 from eshkol_marking.session.people import acting_as
 from eshkol_marking.session.question import Earlier, Setup
 from eshkol_marking.session.session import Session
+from eshkol_marking.wording import Notice, Refusal
 
 EARLIER = "earlier"  # the folder that an earlier class is in, when the exam is downloaded
 
@@ -143,7 +145,13 @@ class Loader:
         source = self.read(exam.id, file, roles_of(exam))
         with acting_as(""):
             session = HostedSession(source, store, self.setup(exam.id, *before))
-            session.connect(self._graders.connection(session.source))
+            connection = self._graders.connection(session.source)
+            try:
+                session.connect(connection)
+            except Refusal:
+                raise
+            except EshkolError as error:  # an earlier class's groups wait for the next loading
+                session.notices.append(Notice("groups_not_taken", cause=error))
         for number, question in enumerate(session.questions):
             shared = Purposes(self._database, exam.id, exam.download, number)
             question.purposes = cast(dict[int, str], shared)

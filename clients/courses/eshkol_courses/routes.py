@@ -8,9 +8,9 @@ from mimetypes import guess_type
 from typing import Any
 from urllib.parse import quote
 
+from anyio import CapacityLimiter, to_thread
 from pydantic import TypeAdapter, ValidationError
 from starlette.applications import Starlette
-from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Response
 from starlette.routing import Route
@@ -29,6 +29,7 @@ from eshkol_web.call import Call, checked
 _FILE_BYTES, _SMALL_BYTES = 50_000_000, 1_000_000
 _STATUSES = {"signed_out": 401, "not_allowed": 403, "not_found": 404, "database_down": 503}
 _MESSAGE = TypeAdapter(dict[str, Any])
+_THREADS = CapacityLimiter(256)  # most only wait for a grader, and must not hold marks up
 _EXAM = "/exams/{exam}"
 
 Handler = Callable[[Visit, bytes], Response]
@@ -114,10 +115,10 @@ def _route(
     async def endpoint(request: Request) -> Response:
         visit, began, is_admitted = Visit(site, request), time.monotonic(), False
         try:
-            await run_in_threadpool(visit.check, needs)
+            await to_thread.run_sync(visit.check, needs, limiter=_THREADS)
             is_admitted = True
             body = await page.body_of(request, limit)
-            response = await run_in_threadpool(handler, visit, body)
+            response = await to_thread.run_sync(handler, visit, body, limiter=_THREADS)
         except Exception as error:
             member = person_of(visit.member) if is_admitted and needs is Needs.MEMBER else None
             language = page.language_of(request)
