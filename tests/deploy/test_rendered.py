@@ -134,7 +134,7 @@ def test_the_charts_pods_grade_and_answer_their_probes(secure, hosts, models, st
         f"{objects['Service', name]['metadata']['name']}.school.svc": hosts[name] for name in NAMES
     }
 
-    database = f"sqlite:///{tmp_path}/courses.db"  # in place of the Secret's
+    database = "sqlite:////tmp/courses.db"  # in place of the Secret's
 
     def mount(volume, owner):
         if volume["name"] == "models":
@@ -176,7 +176,8 @@ def test_the_charts_pods_grade_and_answer_their_probes(secure, hosts, models, st
             counter = b"eshkol_courses_requests" if name == "courses" else b"eshkol_calls"
             assert counter + b"_total" in get(name, "metrics", "/metrics")
         check_grading(hosts, key, authority.issue("lms") if secure else None)
-        check_course(hosts, database, tmp_path / "courses.log")
+        mounted = f"sqlite:///{tmp_path}/courses-tmp/courses.db"
+        check_course(hosts, mounted, tmp_path / "courses.log")
 
 
 def compose(*files, **env):
