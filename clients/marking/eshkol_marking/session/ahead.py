@@ -6,7 +6,9 @@ The page shows the cards of its last reply while its next request waits here.
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from eshkol_marking.session import exam, queue, spot
+from eshkol import Plan
+from eshkol_marking.session import exam, queue, sending, spot
+from eshkol_marking.session.connection import sample
 from eshkol_marking.session.question import OpenQuestion
 from eshkol_marking.session.session import Session
 from eshkol_marking.wording import Notice
@@ -62,6 +64,7 @@ def _hand(
     skipped: Sequence[tuple[str, int]],
     passed: frozenset[str],
 ) -> Hand:
+    coming = [q for q, _ in now.graded if q.name in now.unembedded and q.name not in passed]
     passed = passed.union(now.unembedded)
     tasks: list[tuple[OpenQuestion, queue.Task]] = []
     # Further rounds come from other questions where they can, whose marks teach other things.
@@ -75,6 +78,13 @@ def _hand(
         if not more:
             break
         tasks += more
+    for question in coming:
+        if len(tasks) >= ROUND:
+            break
+        first = (task for task in _first(question) if (question.name, task.index) not in skipped)
+        for task in first:
+            question.purposes.setdefault(task.index, "suggested")
+            tasks.append((question, task))
     wanted = [question for question, _ in now.graded if question.name not in passed]
     return Hand(
         now,
@@ -84,3 +94,17 @@ def _hand(
         {question.name: grading and spot.verdict(question) for question, grading in now.graded},
         {question.name: spot.offers(question) for question, grading in now.graded if grading},
     )
+
+
+def _first(question: OpenQuestion) -> list[queue.Task]:
+    """Those that a question would begin with anyway, but chosen from a sample."""
+    work, places = question.work(), sample(len(question.rows))
+    is_taught = (
+        len(work.marks) >= ROUND or question.examples or any(sending.opinions(question, work))
+    )
+    if is_taught or question.setup.plan != Plan():
+        return []
+    texts = [question.rows[index].answer for index in places]
+    chosen = question.connection.client.question(texts, scale=question.scale(work)).suggest(ROUND)
+    tasks = (queue.Task(places[place], "suggested") for place in chosen)
+    return [task for task in tasks if queue.is_open(question, task)]

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
+from math import ceil
 from typing import Any, TypeVar
 
 from eshkol import Client, EshkolError, Question
@@ -18,6 +18,8 @@ Progress = Callable[[int, int], None]  # how many are done, and of how many
 
 # Questions in flight. They spread over a clusterer's replicas, or over its cores.
 _AT_ONCE = 4
+_AT_OPENING = 500  # so many answers are worth waiting for
+_SAMPLE = 100
 
 
 @dataclass(frozen=True)
@@ -59,10 +61,12 @@ class Vectors(Mapping[str, Embeddings]):
         self.texts = {name: [r.answer for r in rows] for name, rows in source.questions().items()}
         self._locks = {name: threading.Lock() for name in self.texts}
         self.is_busy = False
-        client.choose_model(text for texts in self.texts.values() for text in texts)
 
     def __getitem__(self, name: str) -> Embeddings:
-        return self.fetch(name)
+        with self._locks[name]:
+            if name not in self._found:
+                self._found[name] = self._client.embed(self.texts[name], whole=True)
+        return self._found[name]
 
     def __iter__(self) -> Iterator[str]:
         return iter(self.texts)
@@ -73,39 +77,37 @@ class Vectors(Mapping[str, Embeddings]):
     def is_ready(self, name: str) -> bool:
         return name in self._found
 
-    def fetch(self, name: str, progress: Progress | None = None) -> Embeddings:
-        with self._locks[name]:
-            if name not in self._found:
-                texts = self.texts[name]
-                self._found[name] = self._client.embed(texts, progress=progress, whole=True)
-        return self._found[name]
+    def fill(self) -> None:
+        with suppress(EshkolError):  # whoever needs the question will meet it again
+            list(self.values())
+        self.is_busy = False
+
+
+def sample(size: int) -> range:
+    """The answers among which a question's first cards are chosen, until all are embedded."""
+    return range(0, size, ceil(size / _SAMPLE))
 
 
 def embed(
     client: Client, source: ClassFile, progress: Progress | None = None, *, behind: bool = False
 ) -> Connection:
-    """With `behind`, it waits for one question only, and the rest are embedded as she marks."""
-    vectors = Vectors(client, source)
-    names = list(vectors)
-    first, later = (names[:1], names[1:]) if behind else (names, [])
-    sizes = [len(set(vectors.texts[name])) for name in first]
-
-    def told(before: int, done: int, _: int) -> None:
-        if progress:
-            progress(min(before + done, sum(sizes)), sum(sizes))
-
-    for place, name in enumerate(first):
-        vectors.fetch(name, partial(told, sum(sizes[:place])))
-
-    def rest() -> None:
-        with suppress(EshkolError):  # whoever needs the question will meet it again
-            for name in later:
-                vectors.fetch(name)
-        vectors.is_busy = False
-
-    if later:
-        vectors.is_busy = True
-        threading.Thread(target=rest, daemon=True).start()
+    """With `behind`, a large exam waits for one sample, and the rest is embedded as she marks."""
+    questions = source.questions()
+    texts = [row.answer for rows in questions.values() for row in rows]
+    if behind and len(texts) > _AT_OPENING:
+        client.choose_model(texts)
+        coming, first = Vectors(client, source), next(iter(questions.values()))
+        client.embed([first[i].answer for i in sample(len(first))], progress=progress, whole=True)
+        coming.is_busy = True
+        threading.Thread(target=coming.fill, daemon=True).start()
+        return Connection(client, coming)
+    found = client.embed(texts, progress=progress, whole=True)
+    vectors, start = {}, 0
+    for name, rows in questions.items():
+        end = start + len(rows)
+        truncated = [index - start for index in found.truncated if start <= index < end]
+        vectors[name] = Embeddings(found.vectors[start:end], found.model, truncated)
+        start = end
     return Connection(client, vectors)
 
 
