@@ -30,10 +30,11 @@ TREE = Path(__file__).resolve().parents[1]
 PARTS = ["first", "opening", "cards", "suggest", "ahead"]
 SCALE, PASS_MARK, PACE = [0, 1, 2, 3], 11, 2
 CARD = ".card[aria-busy=false] .scorer"
-# From a key to the first frame that has another card.
+# From the key that saves to the first frame that has another card.
 WATCH = f"""
 window.waits = [];
-addEventListener("keydown", ({{ timeStamp }}) => {{
+addEventListener("keydown", ({{ key, timeStamp }}) => {{
+  if (key !== "Enter") return;
   const old = document.querySelector("{CARD}");
   const look = () => {{
     const now = document.querySelector("{CARD}");
@@ -147,6 +148,7 @@ def cards(browser, answers: Class, model: str, count: int, tree: Path) -> dict[s
             page.wait_for_timeout(1000 * PACE)
             text = " ".join(page.locator("#current").text_content().split())
             page.keyboard.press(f"{truth.get(text, 1):g}")
+            page.keyboard.press("Enter")
             page.wait_for_function(f"() => waits.length >= {turn}", polling=250)
         waits = page.evaluate("waits")
     figures = np.percentile(waits, [50, 95, 100])

@@ -5,6 +5,7 @@ The page shows the cards of its last reply while its next request waits here.
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from typing import cast
 
 from eshkol import Plan
 from eshkol_marking.session import exam, queue, sending, spot
@@ -52,7 +53,7 @@ def _standing(session: Session, revision: int) -> exam.Standing:
     unembedded = session.connection.unembedded(q.name for q in exam.to_mark(session))
     for now in session.standings:
         if now.saved.revision >= revision and now.unembedded == unembedded:
-            return now
+            return cast(exam.Standing, now)
     with session.record.snapshot():
         return exam.standing(session, unembedded)
 
@@ -91,7 +92,7 @@ def _hand(
         tasks,
         exam.left(session, now),
         exam.left_in(now, wanted[0]) if len(wanted) == 1 else None,
-        {question.name: grading and spot.verdict(question) for question, grading in now.graded},
+        {question.name: spot.verdict(question) for question, grading in now.graded if grading},
         {question.name: spot.offers(question) for question, grading in now.graded if grading},
     )
 
