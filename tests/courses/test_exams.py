@@ -4,12 +4,16 @@ import io
 import json
 import threading
 import zipfile
+from contextlib import closing
 from itertools import cycle
 from pathlib import Path
 
 import pytest
+from sqlalchemy import update
 
 from courses.serving import Browser, replicas
+from eshkol_courses.database import Database
+from eshkol_courses.tables import readings
 from eshkol_marking.files.records import ReadOptions
 from eshkol_marking.session import downloads
 from eshkol_marking.session.question import Setup
@@ -208,7 +212,9 @@ def test_an_erased_course_leaves_nothing(pair, lead, tmp_path):
 
 
 @pytest.mark.system
-def test_a_reading_is_seen_and_stopped_from_another_replica(server_flags, answers, postgres):
+def test_another_replica_sees_a_reading_stops_it_and_notices_its_death(
+    server_flags, answers, postgres
+):
     reached, goes_on = threading.Event(), threading.Event()
 
     def slowly(request):
@@ -247,3 +253,24 @@ def test_a_reading_is_seen_and_stopped_from_another_replica(server_flags, answer
         tab.call("reader/stop")
         lead.server = both[0]
         assert tab.call("state")["reading"] is None
+
+        def read_under(guide):
+            tab.act("reading.set_guide", text=guide)
+            tab.ask("reader/start", again=False, reader="")
+
+        read_under("The rays are more direct.")
+        lead.server = both[1]
+        eventually(lambda: not tab.call("state")["reading"]["isRunning"])
+        assert tab.call("state")["mayReadAgain"]
+        assert tab.ask("reader/follow") is False  # nothing is marked yet
+
+        goes_on.clear()
+        read_under("The days are longer.")
+        both[1].process.kill()
+        goes_on.set()
+        with closing(Database(both[0].database)) as database:
+            database.rows(update(readings).values(heard=readings.c.heard - 60))
+        lead.server = both[0]
+        state = tab.call("state")
+        assert (state["reading"]["isRunning"], state["mayReadAgain"]) == (False, False)
+        assert "stopped" in state["reading"]["error"]

@@ -10,6 +10,7 @@ from contextlib import closing, suppress
 
 import uvicorn
 from pydantic import ValidationError
+from pydantic_settings import SettingsError
 
 from eshkol import EshkolError, InputError
 from eshkol_courses import watching
@@ -30,6 +31,9 @@ def main(arguments: Sequence[str]) -> int:
         fault = error.errors()[0]
         flag = "".join(f"--{str(part).replace('_', '-')}: " for part in fault["loc"][:1])
         print(f"Error: {flag}{fault['msg'].removeprefix('Value error, ')}", file=sys.stderr)
+        return 2
+    except SettingsError:  # only a list is parsed
+        print('Error: --lms-sites must be like ["https://canvas.example.edu"]', file=sys.stderr)
         return 2
     # uvicorn stops gracefully on it, and then raises it again.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
