@@ -16,8 +16,8 @@ def test_cards_come_with_their_evidence_while_no_refit_arrives(start, visit, tmp
     ) as review:
         page, held = visit(f"{review.link}#mark"), []
         page.locator(".card .scorer").wait_for()
-        page.route("**/api/queue?*", lambda route: held.append(route))
-        page.route("**/api/grades?*", lambda route: held.append(route))
+        page.route("**/api/queue?*", lambda route: held.append(route), times=1)
+        page.route("**/api/grades?*", lambda route: route.abort())
         tasks = review.call("queue", skipped=[])["tasks"]
         assert len(tasks) == 10
         assert {task["blind"] for task in tasks} == {False}
@@ -30,7 +30,7 @@ def test_cards_come_with_their_evidence_while_no_refit_arrives(start, visit, tmp
         page.keyboard.press("Enter")
         expect(page.locator(".card")).to_have_attribute("aria-busy", "true")
         assert not page.locator("#done").count()
-        page.unroute("**/api/queue?*")
+        held[0].continue_()
         expect(page.locator(".card[aria-busy=false] .scorer")).to_be_visible()
 
 
