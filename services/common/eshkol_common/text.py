@@ -71,7 +71,7 @@ def _is_laid_out(lines: list[str], is_indented: bool) -> bool:
 
 
 def _respelled(text: str) -> str:
-    text = _INVISIBLE.sub("", text)
+    text = text if text.isascii() and text.isprintable() else _INVISIBLE.sub("", text)
     if not text.isascii():
         text = _HEBREW_POINTS.sub("", unicodedata.normalize("NFC", text))
         for typeset, typed in _PUNCTUATION:

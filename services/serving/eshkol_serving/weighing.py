@@ -4,6 +4,7 @@ Its size says little: two bytes on the wire can be a message of hundreds. Each f
 parsed message, and the one copy of it in Python's objects that any handler makes.
 """
 
+import hashlib
 import sys
 from functools import cache
 from typing import Any
@@ -12,6 +13,7 @@ from google.protobuf.descriptor import Descriptor, FieldDescriptor
 from google.protobuf.message import Message
 
 from eshkol_serving import memory
+from eshkol_serving.cache import Cache
 from eshkol_serving.cancellation import checkpoint
 
 _OBJECT = 160  # in Python, with its place in a list or a dict
@@ -27,16 +29,23 @@ _DEEPEST = 100  # as protobuf's own limit
 Table = dict[int, tuple[int, float, Any]]
 _UNKNOWN = (_ENTRY, _SLACK, None)
 _TEXT: Table = {}
+# A class's answers, or an exam's other questions, come again with each round of marks.
+_LARGE = 20_000
+_weighed: Cache[float] = Cache(memory.MIB, lambda _: 500)
 
 
 def claim_binary(data: bytes, request: Message) -> None:
     """Bytes that are not protobuf are claimed as far as they can be read."""
     table, end, at, size = _table(request.DESCRIPTOR), len(data), 0, 0.0
     outer: list[tuple[Table, int]] = []
+    key, before, claimed = None, 0.0, 0.0
     try:
         while at < end or outer:
             if at >= end:
                 table, end = outer.pop()
+                if key and not outer:
+                    _weighed.put(key, claimed + size - before)
+                    key = None
                 continue
             tag, at = (data[at], at + 1) if data[at] < 128 else _varint(data, at)
             fixed, each, inner = table.get(tag, _UNKNOWN)
@@ -44,7 +53,12 @@ def claim_binary(data: bytes, request: Message) -> None:
             if tag & 7 == 2:
                 length, at = (data[at], at + 1) if data[at] < 128 else _varint(data, at)
                 length = min(length, end - at)
-                if inner and len(outer) < _DEEPEST:
+                if inner and not outer and length > _LARGE:
+                    key = id(inner), hashlib.sha256(memoryview(data)[at : at + length]).digest()
+                    before = claimed + size
+                if key and not outer and (known := _weighed.find(key)) is not None:
+                    key, size, at = None, size + known, at + length
+                elif inner and len(outer) < _DEEPEST:
                     outer.append((table, end))
                     table, end = inner, at + length
                 else:
@@ -59,7 +73,7 @@ def claim_binary(data: bytes, request: Message) -> None:
             if size > _STEP:  # so that a hopeless request is not read to its end
                 checkpoint()
                 memory.need(size, "its request")
-                size = 0
+                claimed, size = claimed + size, 0
     except IndexError:
         pass
     memory.need(size, "its request")

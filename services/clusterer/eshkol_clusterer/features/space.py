@@ -239,7 +239,8 @@ def _fitting(texts: Sequence[str]) -> int:
     return int((np.cumsum(d.lengths(texts[:POOL_SIZE])) <= POOL_CHARACTERS).sum())
 
 
-spaces: Cache[Space] = Cache(400 << 20, lambda space: space.nbytes)
+# Room for an exam of ten large questions, which its markers go round.
+spaces: Cache[Space] = Cache(1280 << 20, lambda space: space.nbytes)
 # Descriptions beyond the pools, for the next rounds of marking.
 kept_views: Cache[View] = Cache(340 << 20, lambda view: view.nbytes)
 
