@@ -6,6 +6,8 @@ import zipfile
 import pytest
 from openpyxl import Workbook
 
+from eshkol_marking.files.reader import read_class
+from eshkol_marking.files.records import FileError
 from files import builders as b
 
 TABLE = [
@@ -66,3 +68,12 @@ def test_moodles_broken_ods_is_refused_with_its_cause(tmp_path):
     unclosed = '<table:table-cell table:style-name="ce1"'
     with b.refused("broken at row 3.*starts with =.*HTML table"):
         b.read(tmp_path, b.as_ods(*TABLE, b.ods_row(b.ods_cell("2"), unclosed, b.ods_cell("-"))))
+
+
+@pytest.mark.parametrize("kind", [zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA])
+def test_a_zip_whose_unpacking_has_no_bound_is_refused(tmp_path, kind):
+    with zipfile.ZipFile(path := tmp_path / "class.zip", "w", kind) as archive:
+        archive.writestr("class.csv", "id,answer\n1,a\n")
+    with pytest.raises(FileError) as refused:
+        read_class(path)
+    assert refused.value.code == "bad_workbook"

@@ -8,12 +8,16 @@ from eshkol_marking.files import limits
 from eshkol_marking.files.records import FileError
 
 _CHUNK_BYTES = 1 << 20
+_BOUNDED = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 
 
 def open_archive(data: bytes) -> zipfile.ZipFile:
     archive = zipfile.ZipFile(io.BytesIO(data))
     if sum(member.file_size for member in archive.infolist()) > limits.UNPACKED_BYTES:
         raise FileError("workbook_too_large", limit=limits.UNPACKED_BYTES // 10**6)
+    # zipfile unpacks the other kinds without a bound, whatever size they claim.
+    if any(member.compress_type not in _BOUNDED for member in archive.infolist()):
+        raise FileError("bad_workbook")
     return archive
 
 
