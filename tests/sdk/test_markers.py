@@ -123,6 +123,17 @@ def test_predictions_follow_the_standard(client, off, lead, leanings, standard):
     assert client.loads(question.dumps()).grade().markers == grades.markers
 
 
+def test_a_harsh_markers_marks_do_not_count_in_a_spot_check(client):
+    question = by_team(client, {"odd": -1}, lead="lead")
+    scores = [answer.score for answer in question.grade().answers]
+    drawn = question.suggest(8, spot_check=True)
+    for turn, index in enumerate(drawn):
+        score = max(scores[index] - turn % 2, 0)
+        question.mark(index, score, marker="odd" if turn % 2 else "ab", purpose="spot_check")
+    check = question.grade().spot_check
+    assert check.agreed_count == check.answer_count >= 4
+
+
 def test_a_harsh_marker_of_a_rubric_is_allowed_for(client):
     def marked(off):
         question = client.question(TEXTS, rubric=["what", "why"], lead="lead")

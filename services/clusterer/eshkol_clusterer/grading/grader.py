@@ -120,6 +120,8 @@ def score(question: Question, plan: Plan | None, labels: Sequence[Label]) -> Sco
         # The method gives the scores; the Gaussian process still says how likely each is.
         propagation = procedure.propagate(cohort, standard.applied(question, complete), plan)
         levels, met = nearest_level(propagation.scores, scheme.scale), None
+    if met is None:  # no item is predicted, so a mark that leaves some open has only its own
+        known = {label.item: label.score for label in labels} | known
     levels[list(known)] = nearest_level(np.array(list(known.values())), scheme.scale)
     return Scores(grader, opinions, levels, decided.chances, met, unmarked, propagation)
 
@@ -200,7 +202,11 @@ def _spot_check(
         ready = any(x.complete for x in labels) if plan else can_score(question, labels)
         return score(question, plan, labels).values if ready else None
 
-    if right := spot_check.outcomes(question.marking.labels, predict):
+    right = spot_check.outcomes(question.marking.labels, predict)
+    # Bringing such a mark to the standard would lean on the model that is being checked.
+    for item in standard.leaning_items(question) if right else ():
+        right.pop(item, None)
+    if right:
         total = len(question.ids)
         return spot_check.assess(question.cohort, right, question.seed, unread, total, target)
     return None

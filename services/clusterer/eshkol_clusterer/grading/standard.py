@@ -57,6 +57,13 @@ def applied(question: Question, labels: Sequence[Label]) -> Sequence[Label]:
     ]
 
 
+def leaning_items(question: Question) -> list[int]:
+    """Those whose mark is a harsh or lenient marker's, and is not final."""
+    leaning = {marker for marker, own in of(question).severities.items() if own.leaning}
+    deciding = question.marking.deciding.items()
+    return [item for item, mark in deciding if mark.marker in leaning and not mark.is_final]
+
+
 def _measure(question: Question) -> Standard:
     team = question.team
     markers, size = list(team.counts), len(team.counts)
