@@ -199,3 +199,6 @@ def test_a_spot_check_stays_blind(session):
     found = appeal(session, question.rows[index].id)
     assert (found.statement.parts[0].score, cited(found.explanations[0])) == (None, [])
     assert "מוסתר" in word(found.explanations[0].words, "he")
+    assert (found.statement.total, [one.code for one in found.remarks]) == (None, ["total_hidden"])
+    spot.stop(question)
+    assert appeal(session, question.rows[index].id).statement.total

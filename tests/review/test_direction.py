@@ -72,8 +72,10 @@ def test_formulas_stand_whole_and_markup_stays_text(start, visit, tmp_path):
         assert [line.evaluate(GLYPHS) for line in sheets.locator(".feedback").all()][
             :-1
         ] == expected
+        report = pages[2]  # which quotes no student, but names the question
+        expect(report.get_by_text(script)).to_have_count(0)
         for page in pages:
-            expect(page.get_by_text(script).first).to_be_attached()
+            expect(page.get_by_text("<b>" if page is report else script).first).to_be_attached()
             expect(page.locator("body :is(script, b, i, img[src=x])")).to_have_count(0)
             assert page.title() != "run"
 

@@ -20,6 +20,8 @@ def student(session: Session, text: str, *, asks: bool) -> None:
         views = {question.name: asking.as_shown(question) for question in session.questions}
         appeal = students.appeal(session, now := exam.standing(session), who)
         _show_total(appeal, is_rough=now.sides_only)
+        for remark in appeal.remarks:
+            say(worded(remark))
         shown = []
         for part, why in zip(appeal.statement.parts, appeal.explanations, strict=True):
             if can_change := part.question.name in now.gradings:
@@ -63,8 +65,6 @@ def _show_total(appeal: students.Appeal, *, is_rough: bool) -> None:
     say(f"\n{name}: {about}{total.score:g} out of {statement.most:g}{likely}", "bold")
     if len(counted_parts := [part for part in statement.parts if part.weight]) > 1:
         say(f"{' + '.join(map(_term, counted_parts))} = {total.score:g}")
-    for remark in appeal.remarks:
-        say(worded(remark))
     return None
 
 

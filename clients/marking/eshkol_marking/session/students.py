@@ -10,7 +10,7 @@ from eshkol_marking.files.cells import is_made_id
 from eshkol_marking.files.records import Row
 from eshkol_marking.files.students import Student
 from eshkol_marking.record.scopes import TOTALS, QuestionWork
-from eshkol_marking.session import feedback, reasons
+from eshkol_marking.session import feedback, reasons, spot
 from eshkol_marking.session.exam import Standing, is_lms_counted
 from eshkol_marking.session.question import OpenQuestion
 from eshkol_marking.session.session import Session
@@ -119,11 +119,22 @@ def appeal(session: Session, now: Standing, student: Student) -> Appeal:
         else one
         for one in statement.parts
     ]
+    is_blind = student.key in blind(now)
     return Appeal(
-        replace(statement, parts=parts),
+        replace(statement, parts=parts, total=None if is_blind else statement.total),
         [_explained(now, one) for one in parts],
-        list(_remarks(now, statement)),
+        [Notice("total_hidden")] if is_blind else list(_remarks(now, statement)),
     )
+
+
+def blind(now: Standing) -> set[str]:
+    """The keys of those whose total would give away a score that a spot check hides."""
+    return {
+        now.authors[question.name, question.rows[index].id].key
+        for question, _ in now.graded
+        for drawn in spot.pending(question)
+        for index in question.equals(drawn)
+    }
 
 
 def _explained(now: Standing, part: Part) -> reasons.Explanation:
