@@ -85,6 +85,7 @@ class Canvas(StandIn):
     def hand_in(self, user, body, kind="online_text_entry"):
         own = self.essays.setdefault(user, {"attempt": 0, "score": None, "submission_comments": []})
         own |= {"attempt": own["attempt"] + 1, "body": body, "submission_type": kind}
+        own["grade_matches_current_submission"] = own["score"] is None
 
     def comment(self, user, text, author=777):
         self._comments += 1
@@ -198,6 +199,7 @@ class Canvas(StandIn):
     def _grade_essay(self, request, assignment, user):
         asked = json.loads(request.body)
         self.essays[user]["score"] = float(asked["submission"]["posted_grade"])
+        self.essays[user]["grade_matches_current_submission"] = True
         if "comment" in asked:
             self.comment(user, asked["comment"]["text_comment"])
         return Reply({})

@@ -21,7 +21,7 @@ class Moodle(StandIn):
     def __init__(self):
         super().__init__()
         self.has_rest = self.has_plugin = self.may_grade = self.shows_gradebook = True
-        self.attempts = []
+        self.attempts, self.id_number = [], ""  # Moodle lets students share one
         self.assignment = {"id": 7, "name": "Tides", "intro": "<p>Why tides?</p>", "grade": 10}
         self.assignment |= dict.fromkeys(
             ("teamsubmission", "markingworkflow", "blindmarking", "revealidentities"), 0
@@ -31,6 +31,7 @@ class Moodle(StandIn):
             for plugin, kind in (("onlinetext", "assignsubmission"), ("comments", "assignfeedback"))
         ]
         self.essays, self.grades, self.states = {}, {}, {}  # by user
+        self.graded = {}  # by user, the attempt that the grade is of, unless it is the first
         self.method = None  # of advanced grading
         self.fixed = set()  # the users whose grade is overridden or locked
         self.group = None  # with separate groups, the users in hers
@@ -102,7 +103,8 @@ class Moodle(StandIn):
         for row in (row for row in rows if self._sees(row["user"])):
             marks, user = [given["mark"] for given in row["answers"]], row["user"]
             total = None if None in marks else sum(marks)
-            who = {"student": f"h{user}", "name": f"Pupil {user}", "email": "", "idnumber": ""}
+            who = {"student": f"h{user}", "name": f"Pupil {user}", "email": ""}
+            who["idnumber"] = self.id_number
             grade = {"total": total, "kept": total, "isfixed": user in self.fixed}
             found.append(row | who | grade | {"showsmarks": True, "showscomments": True})
         following = rows[-1]["id"] if len(rows) == _PAGE else 0
@@ -152,6 +154,7 @@ class Moodle(StandIn):
 
     def _mod_assign_get_grades(self, **_):
         grades = [{"userid": u, "grade": f"{g:.5f}"} for u, (g, _) in self.grades.items()]
+        grades = [one | {"attemptnumber": self.graded.get(one["userid"], 0)} for one in grades]
         return self._listing(grades=grades)
 
     def _mod_assign_get_submission_status(self, assignid, userid):
@@ -159,7 +162,8 @@ class Moodle(StandIn):
             raise _Failure("nopermission")
         found = {"lastattempt": {"submission": self.essays[user], **self._state(user)}}
         is_withheld = self.assignment["markingworkflow"] and self.states.get(user) != "released"
-        if user in self.grades and not is_withheld:
+        is_latest = self.graded.get(user, 0) == self.essays[user]["attemptnumber"]
+        if user in self.grades and is_latest and not is_withheld:
             found["feedback"] = {"plugins": [_plugin("comments", self.grades[user][1])]}
         return found
 
@@ -177,7 +181,7 @@ class Moodle(StandIn):
             if user in self.fixed or not -1 <= grade <= self.assignment["grade"]:
                 grade = self.grades.get(user, [-1])[0]
             self.grades[user] = grade, one["plugindata"]["assignfeedbackcomments_editor"]["text"]
-            self.states[user] = one["workflowstate"]
+            self.states[user], self.graded[user] = one["workflowstate"], int(one["attemptnumber"])
 
 
 def _plugin(kind, text):

@@ -5,6 +5,8 @@ from functools import partial
 import pytest
 
 from eshkol_cli.terminal import lms
+from eshkol_marking.files.layouts.pulled import link_in
+from eshkol_marking.files.reader import read_class
 from in_process import run as run
 from lms.stand_in import StandIn
 from samples import read_csv, write_csv
@@ -45,6 +47,10 @@ def test_through_a_spreadsheet(run, eshkol, canvas, tmp_path):
     canvas.take(4, {501: "Late"})
     assert "Pupil 4" in eshkol("pull", canvas.quiz_url).stdout
     assert list(tmp_path.glob("Seasons *.json")) == [path]
+    canvas.given(4, 501).update(points=4, correct="defined")  # which a pull to a new name sees
+    eshkol("pull", canvas.quiz_url, "-o", "new.json")
+    first, second = (link_in(read_class(p).rows[3]) for p in (path, tmp_path / "new.json"))
+    assert first.seen == second.seen
     assert (
         "not an earlier pull" in eshkol("pull", canvas.quiz_url, "-o", "out.csv", status=1).stderr
     )

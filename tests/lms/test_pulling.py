@@ -6,6 +6,7 @@ import pytest
 import trustme
 
 from eshkol_marking.files.layouts.pulled import link_in
+from eshkol_marking.files.students import students_of
 from eshkol_marking.lms.address import parse
 from eshkol_marking.wording import word
 from lms.canvas import Canvas
@@ -100,6 +101,15 @@ def test_random_questions_keep_their_names_and_code_its_lines(moodle, tmp_path):
     assert first["1"][4].attachment
     moodle.take(4, (501, ""), (602, "c", drawn))
     assert [row.answer for row in her.pull().questions()["Draw it. (2)"]] == ["b", "c"]
+
+
+def test_students_are_told_apart_by_the_lms_and_not_by_a_number_that_they_share(moodle, tmp_path):
+    moodle.take(4, (601, "Mine", {"number": ""}))
+    her = Teacher(moodle.quiz_url, tmp_path)
+    keys = [student.key for student in students_of(her.pull())]
+    moodle.id_number = "0"
+    assert [student.key for student in students_of(her.pull())] == keys
+    assert len(keys) == 4
 
 
 @pytest.mark.parametrize("url", ["quiz_url", "assignment_url"])

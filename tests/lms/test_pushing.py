@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from eshkol_marking.session import erasing, exam, gradebooks, history
+from eshkol_marking.session import erasing, exam, gradebooks, history, marks, scheme
 from lms.stand_in import TOKEN, Reply
 from marking.helpers import refused
 
@@ -242,8 +242,41 @@ def test_a_marking_workflow_keeps_its_states_and_hidden_comments(moodle, teacher
     assert (her.push(), len(moodle.writes)) == ({"1": "changed"}, 2)
     her.mark(2, 2)
     her.release()
-    her.push()
+    moodle.grades[2] = 5, "A reviewer's words"
+    assert (her.push()["2"], moodle.grades[2]) == ("changed", (5, "A reviewer's words"))
+    her.push(replace_changed=True)
     assert moodle.grades[2] == (10, '<div dir="ltr">Good.</div>')
+
+
+@pytest.mark.parametrize("place", ["canvas assignment", "moodle assignment"], indirect=True)
+def test_an_earlier_attempts_grade_is_not_taken_for_this_ones(place, teacher):
+    place.set(1, place.half)
+    place.lms.hand_in(1, "A second try", *[1] * ("moodle" in place.kind))
+    her = teacher(place.url).ready()
+    assert (her.push(), her.arrived) == ({}, 3)
+
+
+def test_a_regrade_does_not_make_a_colleagues_mark_hers(moodle, teacher):
+    her = teacher(moodle.quiz_url).ready()
+    moodle.mark(1, 4)
+    for user in (1, 2, 3):
+        moodle.given(user)["questionid"] = 601
+    her.pull()
+    assert (her.push(), her.arrived) == ({"1": "changed"}, 2)
+
+
+def test_a_new_scale_or_rubric_waits_for_a_release(canvas, teacher):
+    her = teacher(canvas.quiz_url).ready()
+    [question] = her.session.questions
+    scheme.set_scale(question, "0-3", "proportion")
+    assert (her.push(), canvas.writes) == (dict.fromkeys("123", "rescaled"), [])
+    scheme.set_rubric(question, [("tilt", 1)], carry="again")
+    for index in range(3):
+        marks.give(question, index, rubric=["tilt"])
+    her.release()  # of the same numbers as before
+    assert [change.result.score for change in her.plan().changes] == [5, 5, 5]
+    scheme.set_rubric(question, [("tilt", 1), ("orbit", 1)])
+    assert (her.push(), canvas.writes) == (dict.fromkeys("123", "rescaled"), [])
 
 
 def test_rough_scores_are_not_written(canvas, teacher):

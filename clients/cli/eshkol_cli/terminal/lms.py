@@ -98,7 +98,7 @@ def _earlier(output: Path | None, address: Address) -> ClassFile | None:
     if not output:
         return pulling.last_pull(Path(), address)
     if not output.exists():
-        return None
+        return pulling.last_pull(output.parent, address)
     if not (found := pulling.pulled_from(output, address)):
         raise Refusal("lms_in_the_way", path=str(output))
     return found

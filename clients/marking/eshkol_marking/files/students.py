@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from eshkol_marking.files.cells import is_made_id, student_id
 from eshkol_marking.files.identity import unique_key
+from eshkol_marking.files.layouts.pulled import LINK_COLUMN
 from eshkol_marking.files.records import ClassFile, Row
 
 _QUESTION_WORDS = {"HEBREW": "שאלה ", "ARABIC": "السؤال "}
@@ -43,7 +44,8 @@ def students_of(source: ClassFile) -> list[Student]:
     first_ids: dict[int, str] = {}
     for row in source.rows:
         identity = _with_id(row) if use_ids else row.identity
-        person = unique_key(identity)
+        # A pulled row's id is the LMS's own. An email or ID number can be shared, or come later.
+        person = "" if LINK_COLUMN in row.extra else unique_key(identity)
         key = base = student_id(person or row.id) if person or not is_made_id(row.id) else row.id
         if key.startswith("a-"):  # nobody is named, so only sharing a line joins two answers
             number = row.place.fields["number"]

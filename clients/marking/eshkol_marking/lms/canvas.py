@@ -231,5 +231,8 @@ class _Assignment(_Submissions):
             for comment in submission.submission_comments
             if comment.author_id != submission.user_id
         }
-        answer = Answer(submission.given_score, "", thread, self._question, text, has_file)
+        # An earlier attempt's grade stays until this one is given its own.
+        is_earlier = submission.grade_matches_current_submission is False
+        score = None if is_earlier else submission.given_score
+        answer = Answer(score, "", thread, self._question, text, has_file)
         return replace(self._without_answers(submission, submission.attempt), answers={"1": answer})

@@ -73,6 +73,7 @@ class Submission(BaseModel):
     body: str | None = None
     score: float | None = None
     entered_score: float | None = None  # before any deduction for lateness
+    grade_matches_current_submission: bool | None = None
     excused: bool | None = None
     posted_at: str | None = None
     submission_history: list[Version | None] | None = None

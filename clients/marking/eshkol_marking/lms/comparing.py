@@ -26,11 +26,13 @@ def to_write(question: str, answer: Answer, score: float, feedback: str, ours: s
 
 def is_changed(answer: Answer, mark: Mark, seen: str, sent: Sent | None) -> bool:
     """Whether the write would replace what someone did since the pull, which saw `seen`."""
+    if answer.comment is None:  # a reviewer may have rewritten it, and that would not show
+        return True
     if not sent:
-        return answer.comment is None or answer.fingerprint != seen
+        return answer.fingerprint != seen
     if answer.fingerprint == sent.over:  # the last write never arrived
         return False
     if not answer.has_score(sent.score):
         return True
-    is_left_alone = mark.feedback is None or answer.thread is not None or answer.comment is None
+    is_left_alone = mark.feedback is None or answer.thread is not None
     return not is_left_alone and plain(answer.comment or "") != plain(sent.feedback)

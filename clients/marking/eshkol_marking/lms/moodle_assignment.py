@@ -14,6 +14,8 @@ from eshkol_marking.lms.line import Line
 from eshkol_marking.lms.moodle_calls import HTML, as_text, call
 from eshkol_marking.wording import Notice, Refusal
 
+_Grades = dict[tuple[int, int], float | None]  # by user and attempt
+
 
 class Assignment:
     def __init__(self, line: Line, address: Address) -> None:
@@ -40,7 +42,8 @@ class Assignment:
         found = []
         for done, submission in enumerate(own, 1):
             user = submission.userid
-            status = self._status(user) if user in grades else replies.Status()
+            is_graded = (user, submission.attemptnumber) in grades
+            status = self._status(user) if is_graded else replies.Status()
             attempt = self._attempt(submission, grades, status)
             person = people[user]
             named = {"name": person.fullname, "email": person.email, "id_number": person.idnumber}
@@ -117,10 +120,13 @@ class Assignment:
             raise Refusal("lms_moodle_forbids")
         return found
 
-    def _grades(self) -> dict[int, float | None]:
-        listed = self._listing("mod_assign_get_grades").assignments
-        given = {g.userid: parse_number(g.grade or "") for one in listed for g in one.grades}
-        return {user: None if grade == -1 else grade for user, grade in given.items()}
+    def _grades(self) -> _Grades:
+        """Moodle gives each student's last grade, which may be of an earlier attempt."""
+        listed = (
+            g for one in self._listing("mod_assign_get_grades").assignments for g in one.grades
+        )
+        given = {(g.userid, g.attemptnumber): parse_number(g.grade or "") for g in listed}
+        return {key: None if grade == -1 else grade for key, grade in given.items()}
 
     def _status(self, user: int) -> replies.Status:
         which = {"assignid": self._own.id, "userid": user}
@@ -141,18 +147,16 @@ class Assignment:
         return any(item.gradeislocked or item.gradeisoverridden for item in own)
 
     def _attempt(
-        self,
-        submission: replies.Submission,
-        grades: dict[int, float | None],
-        status: replies.Status,
+        self, submission: replies.Submission, grades: _Grades, status: replies.Status
     ) -> Attempt:
         own, user = self._own, submission.userid
+        key = user, submission.attemptnumber
         given, comment = submission.text("onlinetext"), status.feedback.text("comments")
         text, shows_file = as_text(given.text, given.format)
         is_withheld = own.markingworkflow and submission.gradingstatus != "released"
-        is_unseen = is_withheld and user in grades and not status.feedback.plugins
+        is_unseen = is_withheld and key in grades and not status.feedback.plugins
         answer = Answer(
-            grades.get(user),
+            grades.get(key),
             None if is_unseen else as_text(comment.text, comment.format)[0],
             question=self._question,
             text=text,

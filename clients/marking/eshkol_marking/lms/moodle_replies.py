@@ -109,6 +109,7 @@ class Submission(WithPlugins):
 
 class Grade(BaseModel):
     userid: int
+    attemptnumber: int
     grade: str | None = None
 
 

@@ -42,7 +42,8 @@ def pull(activity: Activity, earlier: ClassFile | None, progress: Progress) -> P
     names = _names(attempts, {link.question: name for name, link in links})
     if not names:
         raise Refusal("lms_no_essays", title=activity.title)
-    seen = {(link.student, link.attempt, link.question): link.seen for _, link in links}
+    # By name, since Moodle's regrading gives an edited question another id.
+    seen = {(link.student, link.attempt, name): link.seen for name, link in links}
     records = [
         record for key in names for record in _records(attempts, key, names[key], address, seen)
     ]
@@ -117,7 +118,7 @@ def _records(
             attempt=attempt.id,
             question=key,
             out_of=answer.question.out_of,
-            seen=seen.get((attempt.student, attempt.id, key), answer.fingerprint),
+            seen=seen.get((attempt.student, attempt.id, name), answer.fingerprint),
             seal=seal(name, row_id, text),
         )
         yield {

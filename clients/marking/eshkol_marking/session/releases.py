@@ -91,6 +91,19 @@ def coming(
     return _changes(now, found, destination)
 
 
+def unheld(now: exam.Standing, students: Collection[Student]) -> set[str]:
+    """The keys of those with a score that no release holds, though it may be the one that they
+    were told: it was opened to be scored again, or marked afresh on a new scale."""
+    found = set()
+    for question, _ in now.graded:
+        held = now.saved.of(question.name).held
+        for student in (one for one in students if question.name in one.rows):
+            own = held.get(question.references[question.index_of(student.rows[question.name])])
+            if not own or (own.is_rough and not now.sides_only):
+                found.add(student.key)
+    return found
+
+
 def tell(draft: Draft, now: exam.Standing, students: Collection[Student], destination: str) -> None:
     """Note that a destination has these students' present results."""
     for student in students:
@@ -124,7 +137,7 @@ def release(session: Session, include_unreviewed: bool = False) -> None:
 
 def make(session: Session, now: exam.Standing, students: Collection[Student]) -> bool:
     """Whether anything of theirs was new."""
-    if not coming(now, students):
+    if not (coming(now, students) or unheld(now, students)):
         return False
     made = _results(now, students)
     number = now.saved.exam.releases + 1

@@ -12,9 +12,11 @@ from eshkol_marking.lms.address import Address
 from eshkol_marking.lms.pulling import address_in
 from eshkol_marking.record.scopes import TOTALS, Sent
 from eshkol_marking.record.work import Work
-from eshkol_marking.session import exam
+from eshkol_marking.session import exam, queue
 from eshkol_marking.session.session import Session
 from eshkol_marking.wording import Notice, Refusal
+
+_SAME = 1e-6
 
 
 @dataclass(frozen=True)
@@ -69,6 +71,8 @@ def released(
 ) -> Iterator[tuple[Student, list[Result], list[Note]]]:
     """Each student's results as they were released, and why any other answer has none."""
     address, questions = str(address_in(session.source)), exam.to_mark(session)
+    # A rubric's new item raises the maximum at once, and the scores only when it is judged.
+    unjudged = {question.name for question in questions if queue.unjudged(question)}
     for student in students_of(session.source):
         if keys is not None and student.key not in keys:
             continue
@@ -82,6 +86,8 @@ def released(
                 notes.append(Note(student, "unreleased"))
             elif mark and mark.score != held.score:
                 notes.append(Note(student, "remarked", question.name))
+            elif abs(held.score - told.score) > _SAME or question.name in unjudged:
+                notes.append(Note(student, "rescaled", question.name))
             elif not link or link.address != address:
                 notes.append(Note(student, "unlinked", question.name))
             elif held.score < 0:
