@@ -72,11 +72,12 @@ def _offers(team: Team, again: str, skipped: Collection[str]) -> Iterator[Card]:
     checks = [card for question in questions for card in cards.checks(team, question)]
     hers = [card for card in checks if not (team.is_lead and _has_checker(team, card))]
     yield from _ranked(team, hers, pool.known(team), others)
-    tasks = pool.fresh(team, partial(_is_wanted, team, skipped))
-    team.session.record.refresh()
-    others = {key for key, holder in team.leases.held().items() if holder != team.me.id}
+    for fill in (pool.newer, pool.fresh):  # only the present state can say that nothing is left
+        tasks = fill(team, partial(_is_wanted, team, skipped))
+        team.session.record.refresh()
+        others = {key for key, holder in team.leases.held().items() if holder != team.me.id}
+        yield from _ranked(team, [], tasks, others)
     checks = [card for question in questions for card in cards.checks(team, question)]
-    yield from _ranked(team, [], tasks, others)
     yield from _ranked(team, checks, [], others)
 
 

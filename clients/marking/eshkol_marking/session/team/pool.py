@@ -1,7 +1,8 @@
 """The exam's next tasks, worked out a little earlier, so that dealing waits for no refit."""
 
+import threading
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from math import ceil
 from weakref import WeakKeyDictionary
 
@@ -25,8 +26,14 @@ class _Pool:
     tasks: list[tuple[OpenQuestion, Task]]
 
 
-# By whether it is for a lead, and by the questions that it passes over.
-_pools: WeakKeyDictionary[Session, dict[tuple[bool, frozenset[str]], _Pool]] = WeakKeyDictionary()
+@dataclass
+class _Pools:
+    # By whether it is for a lead, and by the questions that it passes over.
+    kept: dict[tuple[bool, frozenset[str]], _Pool] = field(default_factory=dict)
+    filling: threading.Lock = field(default_factory=threading.Lock)
+
+
+_pools: WeakKeyDictionary[Session, _Pools] = WeakKeyDictionary()
 Wanted = Callable[[OpenQuestion, Task], bool]
 
 
@@ -39,12 +46,21 @@ def known(team: Team) -> list[tuple[OpenQuestion, Task]]:
 def prepare(team: Team, wanted: Wanted) -> None:
     """For a request that nobody waits on."""
     if not (pool := _last(team)) or _age(team, pool) >= min(_AGEING * team.size, _share(team)):
-        fresh(team, wanted)
+        newer(team, wanted)
+
+
+def newer(team: Team, wanted: Wanted) -> list[tuple[OpenQuestion, Task]]:
+    """All who wait for the next pool share it, though some have given a mark since it was begun."""
+    last = _last(team)
+    with _of(team).filling:
+        pool = _last(team)
+        return pool.tasks if pool and pool is not last else fresh(team, wanted)
 
 
 def fresh(team: Team, wanted: Wanted) -> list[tuple[OpenQuestion, Task]]:
     """Of the present state. Tasks that are not `wanted` must not crowd out those that are."""
     session, size = team.session, max(_SIZE * team.size, _share(team))
+    session.record.refresh()
     left_out = {(q.name, index) for q in team.questions() for index in q.disputed(q.work())}
     while True:
         hand = ahead.ready(session, size, sorted(left_out), _passed(team))
@@ -53,13 +69,17 @@ def fresh(team: Team, wanted: Wanted) -> list[tuple[OpenQuestion, Task]]:
         if unwanted <= left_out or 2 * len(unwanted) < len(hand.tasks):
             break
         left_out |= unwanted
-    pool = _Pool(hand.now.saved.revision, hand.now.saved.exam, hand.tasks)
-    _pools.setdefault(session, {})[team.is_lead, _passed(team)] = pool
-    return pool.tasks
+    saved = hand.now.saved
+    _of(team).kept[team.is_lead, _passed(team)] = _Pool(saved.revision, saved.exam, hand.tasks)
+    return hand.tasks
+
+
+def _of(team: Team) -> _Pools:
+    return _pools.setdefault(team.session, _Pools())
 
 
 def _last(team: Team) -> _Pool | None:
-    return _pools.get(team.session, {}).get((team.is_lead, _passed(team)))
+    return _of(team).kept.get((team.is_lead, _passed(team)))
 
 
 def _age(team: Team, pool: _Pool) -> float:
