@@ -74,7 +74,8 @@ def _hand(
         size = min(count - len(tasks), exam.ROUND_SIZE)
         others = passed.union(name for name, _ in dealt)
         more = exam.tasks_in(now, size, [*skipped, *dealt], others)
-        if not more and count > exam.ROUND_SIZE and others != passed:
+        # A second round of one question takes a call of its own, so only a thin hand gets one.
+        if not more and len(tasks) < count // 4 and count > exam.ROUND_SIZE and others != passed:
             more = exam.tasks_in(now, count - len(tasks), [*skipped, *dealt], passed)
         if not more:
             break

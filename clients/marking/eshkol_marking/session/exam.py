@@ -308,6 +308,10 @@ def _suggested(
         first = min(best.first_marks, count)
         sent = first and (grading.sent if grading else sending.send(question, now.saved))
         return [(best.question, i) for i in (sent and sent.suggest(first)) or best.indexes[:count]]
+    closed = {question.keys[index] for place, index in exclude if place == best.question}
+    free = [(best.question, index) for index in best.indexes if question.keys[index] not in closed]
+    if count <= ROUND_SIZE and not best.first_marks and 2 * len(free) > len(best.indexes):
+        return free[:count]
     whole = [(place, index) for place in shut for index in range(len(now.graded[place][0].rows))]
     return now.exam.suggest(count, exclude=[*exclude, *whole], grades=_grades(now.graded))
 
