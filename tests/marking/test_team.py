@@ -90,8 +90,8 @@ def test_each_wording_is_open_for_one_person_and_comes_back_when_she_walks_away(
     course.now += cards.LEASE_SECONDS - 1
     assert dealing.stay(course["A"], tickets["A"])
     course.now += 2
-    assert dealing.deal(course["C"], again=first["A"].key).key != first["A"].key
-    assert dealing.deal(course["C"], again=first["B"].key).key == first["B"].key
+    assert dealing.deal(course["Lead"], again=first["A"].key).key != first["A"].key
+    assert dealing.deal(course["Lead"], again=first["B"].key).key == first["B"].key
     assert not dealing.stay(course["B"], tickets["B"])
 
 
@@ -101,7 +101,7 @@ def test_an_answer_marked_on_another_replica_is_not_dealt_from_an_older_state(co
     with other.record.snapshot():
         course.give("A", card.task.index, 1)
         course.leases.release("A")
-        found = dealing.deal(course.team("B", other), again=card.key)
+        found = dealing.deal(course.team("Lead", other), again=card.key)
     assert (found.key, found.kind) != (card.key, "first")
 
 
@@ -134,6 +134,9 @@ def test_a_marker_cannot_mark_what_she_was_not_dealt(course):
     for forged in (ticket, ticket.partition(".")[0]):
         with refused("team_answer_gone"):
             giving.give(course["B"], forged, scale, 2)
+    dealt = dealing.deal(course["B"]).key
+    friends = next(key for i in (0, 4) if (key := cards.key_of(course.question, i)) != dealt)
+    assert dealing.deal(course["B"], again=friends, skipped=[dealt]).key == dealt
 
 
 def test_markers_start_on_the_same_few_and_see_where_they_differed(course):
@@ -214,9 +217,9 @@ def test_a_marker_undoes_only_her_own_latest_and_not_after_the_lead(course):
     course.give("B", 5, 0)
     with refused("team_cannot_undo"):
         giving.undo(course["A"], giving.undoable(course["B"]).number)
-    key = giving.undo(course["A"], giving.undoable(course["A"]).number)
+    giving.undo(course["A"], giving.undoable(course["A"]).number)
     assert (course.said(4), course.said(5)) == ([], [("B", 0)])
-    assert dealing.deal(course["A"], key).task.index == 4
+    assert dealing.deal(course["A"]).task.index == 4
     course.give("A", 4, 1)
     giving.settle(*course.on("Lead", 4), 2)
     assert giving.undoable(course["A"]) is None

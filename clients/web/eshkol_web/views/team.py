@@ -68,7 +68,8 @@ def ask(call: Call, ticket: str, note: str = "") -> Data:
 
 
 def undo(call: Call, number: int) -> Data:
-    return {"key": giving.undo(_team(call), number)}
+    giving.undo(_team(call), number)
+    return {}
 
 
 def stay(call: Call, ticket: str) -> Data:

@@ -15,8 +15,10 @@ from eshkol_marking.session.team.members import Team
 def deal(team: Team, again: str = "", skipped: Collection[str] = ()) -> Card | None:
     """Her next card, leased to her; or None if there is nothing for her now.
 
-    `again` is the key of one that she wants back, and `skipped` has those that she does not.
+    For a lead, `again` is a key that she wants back, and `skipped` has those that she does not.
     """
+    if not team.is_lead:  # or a marker could ask for a friend's answer, or skip until it came
+        again, skipped = "", ()
     for card in _offers(team, again, skipped):
         if card.key in skipped:
             continue

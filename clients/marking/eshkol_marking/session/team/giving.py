@@ -137,15 +137,14 @@ def undoable(team: Team) -> Step | None:
     return None
 
 
-def undo(team: Team, number: int) -> str:
-    """Returns the answer's key, to be dealt to her again."""
+def undo(team: Team, number: int) -> None:
+    """The answer is leased to her, and so is her next card."""
     if not (step := undoable(team)) or step.number != number:
         raise Refusal("team_cannot_undo")
     [question] = (q for q in team.session.questions if q.name == step.action.question)
     key = cards.key_of(question, question.present(step.action.answers)[0])
     team.leases.take(key, team.me.id, cards.LEASE_SECONDS)  # before it is open to anyone
     team.session.record.swap(number, team.me.id, "", redo=False)
-    return key
 
 
 def _value(

@@ -159,7 +159,8 @@ export function teamMarkView(scope) {
     if (!dealt?.undo) return announce(t("undo.nothing"));
     const { number, words } = dealt.undo;
     try {
-      await deal((await saving(ask("team/undo", { number }))).key);
+      await saving(ask("team/undo", { number }));
+      await deal();
       announce(t("undo.done"), words);
     } catch (error) {
       complain(error, true);
