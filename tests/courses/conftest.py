@@ -11,6 +11,7 @@ def pair(tmp_path_factory, server_flags):
     path = tmp_path_factory.mktemp("courses") / "courses.db"
     with replicas(f"sqlite:///{path}", *server_flags) as both:
         yield both
+        assert not [server.log() for server in both if '"level": "error"' in server.log()]
 
 
 @pytest.fixture

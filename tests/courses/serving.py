@@ -4,9 +4,11 @@ import json
 import os
 import shutil
 import socket
+import ssl
 import subprocess
 import tempfile
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
+from functools import cached_property
 from pathlib import Path
 from secrets import token_hex
 
@@ -70,22 +72,26 @@ class Server(servers.Server):
     """`eshkol serve courses`, as a context manager that ends in a kill -9."""
 
     def __init__(self, database, *flags, env=None):
-        self.database, self._temporary = database, tempfile.TemporaryDirectory()
-        self.scratch = Path(self._temporary.name)
-        env = {"TMPDIR": self._temporary.name, **(env or {})}
+        self.database, self._held = database, ExitStack()
+        self.scratch = Path(self._held.enter_context(tempfile.TemporaryDirectory()))
+        env = {"TMPDIR": str(self.scratch), **(env or {})}
         super().__init__("courses", f"--database={database}", *flags, env=env)
 
     def __exit__(self, *_):
         super().__exit__()
-        self._temporary.cleanup()
+        self._held.close()
 
     @property
     def url(self):
         return f"http://{self.address}"
 
+    @cached_property
+    def accounts(self):
+        """As the operator reaches them."""
+        return Accounts(self._held.enter_context(closing(Database(self.database))))
+
     def lead_link(self, name):
-        with closing(Database(self.database)) as database:
-            return Accounts(database).invite_lead(name)[0]
+        return self.accounts.invite_lead(name)[0]
 
     def lead(self, name="Lead"):
         """A lead whom the operator has invited, signed in."""
@@ -97,7 +103,8 @@ class Browser:
 
     def __init__(self, server):
         self.server = server
-        self.http = httpx2.Client(timeout=120, trust_env=False)
+        no_roots = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)  # they are slow to load, and unused
+        self.http = httpx2.Client(timeout=120, trust_env=False, verify=no_roots)
 
     def get(self, path, **options):
         return self.http.get(self.server.url + path, **options)

@@ -15,7 +15,8 @@ from courses.serving import Browser, replicas
 from eshkol_courses.database import Database
 from eshkol_courses.tables import readings
 from eshkol_marking.files.records import ReadOptions
-from eshkol_marking.session import downloads
+from eshkol_marking.record.file_store import FileStore
+from eshkol_marking.session import downloads, earlier
 from eshkol_marking.session.question import Setup
 from eshkol_marking.session.session import Session
 from files import builders
@@ -73,6 +74,7 @@ def another(tab):
 
 def test_a_lead_marks_releases_and_exports_with_no_path_shown_or_file_left(pair, tab):
     assert marks(tab) == {0: 0, 1: 1, 2: 2, 3: 0}
+    eventually(lambda: not tab.call("state")["embedding"])
     written = tab.ask("export", format="moodle", include_unreviewed=True)
     assert [file["path"] for file in written["files"]] == ["SecretFile.graded.moodle.csv"]
     assert tab.export("moodle", include_unreviewed=True).count(b"SecretId") == 12
@@ -141,6 +143,22 @@ def test_a_download_opens_on_a_laptop_and_goes_up_again_whole(tab, answers, tmp_
     assert refused["code"] == "exam_not_empty"
 
 
+def test_a_zip_that_could_unpack_without_bound_is_refused(tab):
+    own, again = zipfile.ZipFile(io.BytesIO(whole(tab))), another(tab)
+    with zipfile.ZipFile(content := io.BytesIO(), "w", zipfile.ZIP_BZIP2) as packed:
+        for name in own.namelist():
+            packed.writestr(name, own.read(name))
+    name = again.upload("Midterm.zip", content.getvalue())
+    assert again.call("restore", 409, names=[name])["code"] == "not_a_whole_exam"
+
+
+def test_a_name_too_long_to_number_neither_hangs_nor_replaces_an_upload(lead):
+    tab, name = lead.exam(lead.course()), "a." + "x" * 178
+    assert tab.upload(name, b"1") != tab.upload(name, b"2")
+    refused = lead.post(f"{tab.api}/upload", b"3", 409, params={"name": name})
+    assert refused["code"] == "too_many_uploads"
+
+
 @pytest.mark.parametrize("release", ["9da8d55", "534ad04"])
 def test_a_releases_marks_file_goes_up_with_its_own_answers_alone(lead, release):
     tab, folder = lead.exam(lead.course()), ROOT / "tests" / "release" / release
@@ -180,6 +198,30 @@ def test_an_erased_student_is_in_no_file_and_does_not_come_back(pair, lead, answ
     tab.open(answers)
     assert len(tab.ask("exam")["students"]) == 11
     assert b"Gone" not in stored(pair) + tab.export("csv")
+
+
+def test_an_exam_still_opens_once_its_earlier_class_has_lost_a_student_or_its_last_mark(
+    lead, answers, tmp_path
+):
+    rows = [{"when": "May", **row} for row in read_csv(answers)]
+    last_year = lead.exam(course := lead.course())
+    last_year.open(write_csv(tmp_path / "old.csv", rows), roles={2: "id", 3: "name", 4: "answer"})
+    for index in (0, 1):
+        last_year.act("marks.give", index=index, score=index)
+    tab, old = lead.exam(course, answers), zipfile.ZipFile(io.BytesIO(whole(last_year)))
+    name, _ = (tab.upload(name, old.read(name)) for name in old.namelist())
+    tab.ask("learn", name=name)
+
+    tab.ask("forget", key=tab.ask("exam")["students"][0]["key"])
+    assert tab.call("state")["hasEarlier"]
+    zipfile.ZipFile(io.BytesIO(whole(tab))).extractall(folder := tmp_path / "laptop")
+    path = earlier.remembered(FileStore(folder / "SecretFile.json.eshkol.json"))
+    [kept] = earlier.load(downloads.read(path, ReadOptions())).values()
+    assert {kept.rows[i].answer: m.score for i, m in kept.marks.items()} == {rows[1]["answer"]: 1}
+
+    tab.ask("forget", key=tab.ask("exam")["students"][0]["key"])
+    assert not tab.call("state")["hasEarlier"]
+    assert len(zipfile.ZipFile(io.BytesIO(whole(tab))).namelist()) == 2
 
 
 @pytest.mark.system

@@ -1,7 +1,11 @@
 """Links, sessions and cookies; and what the server refuses to start with."""
 
+import json
+import logging
 import sqlite3
 import subprocess
+import threading
+import warnings
 from contextlib import closing
 
 import pytest
@@ -9,6 +13,7 @@ from pydantic import ValidationError
 
 from courses.serving import Browser, Server
 from eshkol_courses.settings import Settings
+from eshkol_courses.watching import log_as_json
 from servers import ESHKOL
 
 
@@ -70,6 +75,31 @@ def test_a_lead_withdraws_a_link_and_a_place(server, lead):
     assert dana["standing"] == "removed"
     assert lead.home(f"{calls}/remove", 409, member=own["id"])["code"] == "not_yourself"
     assert lead.home(f"{calls}/invite", 409, name=" dana ")["code"] == "name_taken"
+
+
+def test_a_removed_lead_comes_back_by_no_link_that_she_made_and_no_request_that_she_began(lead):
+    calls = f"courses/{(course := lead.course())}"
+    avi = lead.invite(course, "Avi", "lead")
+    own, others = (one.home(f"{calls}/invite", name=n) for one, n in ((avi, "X"), (lead, "Y")))
+
+    def held_back():
+        yield b'{"name": "Avi again", '
+        lead.home(f"{calls}/remove", member=lead.home(f"{calls}/people")[0]["id"])
+        yield b'"role": "lead"}'
+
+    reply = avi.http.post(f"{avi.server.url}/home/api/{calls}/invite", content=held_back())
+    assert reply.status_code in (401, 404)
+    avi.home("link/look", 409, token=token(own["link"]))
+    avi.home("link/look", token=token(others["link"]))
+
+
+def test_revoking_a_lead_ends_the_links_that_she_made_and_her_lms_tokens(server):
+    rina = server.lead("Revoked")
+    link = rina.home(f"courses/{rina.course()}/invite", name="Rina again", role="lead")["link"]
+    sql(server, "insert into lms_tokens select id, 'lms', '' from people where name = 'Revoked'")
+    server.accounts.revoke_lead("Revoked")
+    rina.home("link/look", 409, token=token(link))
+    assert not sql(server, "select * from lms_tokens where site = 'lms'")
 
 
 def test_a_leads_link_opens_none_of_her_markers_other_courses(server, lead):
@@ -155,6 +185,22 @@ def test_behind_https_it_serves_that_host_alone_with_a_secure_cookie_and_stops_c
 def test_settings_that_would_be_unsafe_are_refused(flags, complaint):
     with pytest.raises(ValidationError, match=complaint):
         Settings(**flags)
+
+
+@pytest.mark.filterwarnings("always")
+def test_neither_a_threads_error_nor_a_warning_is_quoted_in_the_log(monkeypatch, capsys):
+    monkeypatch.setattr(threading, "excepthook", threading.__excepthook__)
+    monkeypatch.setattr(logging.root, "handlers", [])
+    monkeypatch.setattr(logging.root, "level", logging.root.level)
+    with warnings.catch_warnings(record=True) as printed:
+        log_as_json()
+        warnings.warn("Secret cell", stacklevel=1)
+        logging.captureWarnings(False)
+    (thread := threading.Thread(target=float, args=["Secret answer"])).start()
+    thread.join()
+    assert not printed
+    assert json.loads(said := capsys.readouterr().err)["exception"] == "ValueError"
+    assert "Secret" not in said
 
 
 def test_the_laptops_page_loads_no_sql_library():

@@ -12,7 +12,7 @@ from typing import Any
 from sqlalchemy import Connection, Row, delete, insert, select, update
 
 from eshkol_courses.database import Database, new_id
-from eshkol_courses.tables import courses, facts, links, members, people, sessions
+from eshkol_courses.tables import courses, facts, links, lms_tokens, members, people, sessions
 from eshkol_marking.wording import Refusal
 
 DAY = 86_400
@@ -78,15 +78,18 @@ class Accounts:
     def revoke_lead(self, name: str) -> None:
         """End all her ways in. Her courses stay, and another invitation leads back to them."""
         with self._database.writing() as sql:
+            self._database.alone(sql)
             query = select(people.c.id).where(people.c.invited_as == checked_name(name))
             if not (person := sql.scalar(query)):
                 names = select(people.c.invited_as).where(people.c.invited_as.is_not(None))
                 raise Refusal("no_such_lead", name=name, names=sorted(sql.scalars(names)))
-            for table in (links, sessions):
+            for table in (links, sessions, lms_tokens):
                 sql.execute(delete(table).where(table.c.person == person))
+            places = select(members.c.id).filter_by(person=person)
+            sql.execute(delete(links).where(links.c.maker.in_(places)))
             sql.execute(update(people).filter_by(id=person).values(issuer=None, subject=None))
 
-    def link(self, sql: Connection, kind: str, target: str) -> str:
+    def link(self, sql: Connection, kind: str, target: str, maker: str | None = None) -> str:
         """To a `person` or a `member`, in place of any earlier one.
 
         The token follows a #, so that it reaches no log, and fetching the link uses nothing up.
@@ -97,7 +100,8 @@ class Accounts:
         token = secrets.token_urlsafe(32)
         expires = self._database.now + float(known["link_days"]) * DAY
         sql.execute(delete(links).where(links.c[kind] == target))
-        sql.execute(insert(links).values({"hash": _hash(token), kind: target, "expires": expires}))
+        values = {"hash": _hash(token), kind: target, "maker": maker, "expires": expires}
+        sql.execute(insert(links).values(values))
         return f"{known['address']}/join#{token}"
 
     def invitation(self, token: str) -> dict[str, str | None]:
@@ -118,7 +122,7 @@ class Accounts:
     ) -> str:
         """A new session's token, by a link, an `identity` or both.
 
-        A link's place goes to the person with that identity, or else the one who is `present`.
+        A link's place goes to the person with that identity; with none, to the one `present`.
         """
         with self._database.writing() as sql:
             self._database.alone(sql)

@@ -71,7 +71,9 @@ class _Change:
         shelf.remove(self.sql, self.exam, "upload", file.name)
         return session
 
-    def keep_earlier(self, file: File, marks: File | None) -> None:
+    def learn(self, source: ClassFile, setup: Setup, file: File, marks: File | None) -> None:
+        """`setup` is that of the earlier class in these files."""
+        earlier.remember(self.open(source, setup))
         shelf.put(self.sql, self.exam, "earlier", file)
         shelf.remove(self.sql, self.exam, "earlier_marks")
         if marks:
@@ -134,7 +136,7 @@ def restore(
         if decided and not any(q.present(q.work().decided()) for q in session.questions):
             raise Refusal("marks_of_other_answers")
         if before[0]:
-            change.keep_earlier(before[0], before[1])
+            change.learn(session.source, setup, before[0], before[1])
         elif saved.exam.earlier:
             change.news.append(Notice("earlier_not_uploaded"))
 
@@ -142,8 +144,7 @@ def restore(
 def learn(site: Site, exam: Row[Any], was: Session, file: File, marks: File | None) -> None:
     setup = site.loader.setup(exam.id, file, marks)
     with _changing(site, exam) as change:
-        earlier.remember(change.open(was.source, setup))
-        change.keep_earlier(file, marks)
+        change.learn(was.source, setup, file, marks)
 
 
 def forget(site: Site, exam: Row[Any], was: Session, student: Student) -> None:
@@ -152,25 +153,37 @@ def forget(site: Site, exam: Row[Any], was: Session, student: Student) -> None:
         session = change.open(was.source, was.setup.later())
         erasing.forget(session, student)
         change.keep_answers(change.open(was.source, was.setup.later()), None)
-        _forget_earlier(change, student)
+        _forget_earlier(change, was, student)
         for kind in ("upload", "export"):
             shelf.remove(change.sql, exam.id, kind)
         change.news.append(Notice("student_erased"))
 
 
-def _forget_earlier(change: _Change, student: Student) -> None:
+def _forget_earlier(change: _Change, was: Session, student: Student) -> None:
     """One who repeats the course is in the earlier class too."""
-    file, marks = earlier_files(change.sql, change.exam)
+    loader, (file, marks) = change.site.loader, earlier_files(change.sql, change.exam)
     if not file:
         return
-    with change.site.loader.earlier(file, marks) as source:
+    with loader.earlier(file, marks) as source:
         kept = MemoryStore(downloads.store_for(source).read())
         session = HostedSession(source, kept, Setup())
-        for same in (s for s in students_of(session.source) if s.key == student.key):
-            erasing.forget(session, same)
-            rest = without_forgotten(session.source, session.work())
-            marks = File("", file_store.encoded(kept.read()))
-            change.keep_earlier(_rewritten(change.site, change.exam, rest), marks)
+    if not (same := next((s for s in session.students if s.key == student.key), None)):
+        return
+    downloads.keep_roles(session, {})  # the file that is written has other columns
+    erasing.forget(session, same)
+    try:
+        rest = without_forgotten(session.source, session.work())
+        file = _rewritten(change.site, change.exam, rest)
+        marks = File("", file_store.encoded(kept.read()))
+        change.learn(was.source, loader.setup(change.exam, file, marks), file, marks)
+    except Refusal as refusal:
+        if refusal.code not in ("all_forgotten", "nothing_to_learn"):
+            raise
+        # Hers were its only marks, and the exam could not be opened with what is left.
+        for kind in ("earlier", "earlier_marks"):
+            shelf.remove(change.sql, change.exam, kind)
+        with change.open(was.source, Setup()).note("did_learn") as work:
+            work.earlier = ""
 
 
 def _rewritten(site: Site, exam: str, source: ClassFile) -> File:

@@ -69,15 +69,14 @@ def invite(visit: Visit, name: str, role: Role = "marker") -> Data:
     with visit.site.database.writing() as sql:
         visit.site.database.alone(sql)
         _check_room(sql, members, course=visit.member.course)
-        member = _seat(sql, visit.member.course, name, role, None)
-        return {"id": member, "link": visit.site.accounts.link(sql, "member", member)}
+        return _link(visit, sql, _seat(sql, visit.member.course, name, role, None))
 
 
 def invite_again(visit: Visit, member: str) -> Data:
     """Whoever had the place loses it at once, as she should if her computer has been lost."""
     with visit.site.database.writing() as sql:
         _vacate(visit, sql, member, is_active=True)
-        return {"id": member, "link": visit.site.accounts.link(sql, "member", member)}
+        return _link(visit, sql, member)
 
 
 def remove(visit: Visit, member: str) -> None:
@@ -129,6 +128,10 @@ def _seat(sql: Connection, course: str, name: str, role: Role, person: str | Non
     return member
 
 
+def _link(visit: Visit, sql: Connection, member: str) -> Data:
+    return {"id": member, "link": visit.site.accounts.link(sql, "member", member, visit.member.id)}
+
+
 def _vacate(visit: Visit, sql: Connection, member: str, *, is_active: bool) -> None:
     visit.site.database.alone(sql)
     own = visit.member
@@ -138,4 +141,5 @@ def _vacate(visit: Visit, sql: Connection, member: str, *, is_active: bool) -> N
     query = update(members).filter_by(id=member if member.isalnum() else "", course=own.course)
     if not sql.execute(query.values(person=None, is_active=is_active)).rowcount:
         raise Refusal("not_found")
-    sql.execute(delete(links).filter_by(member=member))
+    # A lead could come back by a link that she made for another.
+    sql.execute(delete(links).where((links.c.member == member) | (links.c.maker == member)))

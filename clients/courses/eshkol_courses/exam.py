@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, ExitStack
 from functools import cached_property
-from itertools import count
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -75,13 +74,13 @@ class Exam(Classes):
         own, exam, database = Path(shelf.safe_name(name)), self.row.id, self.site.database
         with database.writing() as sql:
             taken = {store.lock(sql, exam, self.download).file, *shelf.names(sql, exam, "upload")}
-            for number in count():
+            for number in range(_UPLOADS + 1):
                 name = shelf.safe_name(f"{own.stem} ({number}){own.suffix}" if number else own.name)
                 if name not in taken:
                     break
                 if shelf.get(sql, exam, "upload", name) == (name, content):
                     return name
-            if len(taken) > _UPLOADS:
+            if name in taken or len(taken) > _UPLOADS:
                 raise Refusal("too_many_uploads")
             shelf.put(sql, exam, "upload", File(name, content), database.now + _FILE_SECONDS)
         return name

@@ -1,10 +1,9 @@
 """The embedder, clusterer and reader that the exams use."""
 
 import threading
-from contextlib import suppress
 from typing import Any
 
-from eshkol import Client, EshkolError, Tls
+from eshkol import Client, Tls
 from eshkol_common.models import choose_model
 from eshkol_courses.settings import Settings
 from eshkol_marking.files.records import ClassFile
@@ -29,15 +28,8 @@ class Graders:
         if self._is_bare:
             return Connection(client, {}, bool(self._settings.reader))
         vectors = Vectors(client, source)
-
-        def embed() -> None:
-            with suppress(EshkolError):  # whoever needs the question will meet it again
-                for name in vectors:
-                    vectors.fetch(name)
-            vectors.is_busy = False
-
         vectors.is_busy = True
-        threading.Thread(target=embed, daemon=True).start()
+        threading.Thread(target=vectors.fill, daemon=True).start()
         return Connection(client, vectors, bool(self._settings.reader))
 
     def close(self) -> None:

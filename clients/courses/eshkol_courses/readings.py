@@ -3,6 +3,7 @@
 The run is a thread of the replica that began it, which reports each second and hears of a stop.
 """
 
+import json
 import threading
 import time
 from collections.abc import Iterator
@@ -41,7 +42,7 @@ class Readings:
 
     @cached_property
     def consent(self) -> Consent:
-        return Consent(loads(self._row.consent), self._run()) if self._row else Consent()
+        return Consent(json.loads(self._row.consent), self._run()) if self._row else Consent()
 
     @contextmanager
     def starting(self) -> Iterator[None]:

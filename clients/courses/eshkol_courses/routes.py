@@ -115,9 +115,12 @@ def _route(
     async def endpoint(request: Request) -> Response:
         visit, began, is_admitted = Visit(site, request), time.monotonic(), False
         try:
+            if limit > page.MESSAGE_BYTES:  # or anyone at all could fill the memory
+                await to_thread.run_sync(Visit(site, request).check, needs, limiter=_THREADS)
+            body = await page.body_of(request, limit)
+            # Only now, since she can hold a body back until after she has been removed.
             await to_thread.run_sync(visit.check, needs, limiter=_THREADS)
             is_admitted = True
-            body = await page.body_of(request, limit)
             response = await to_thread.run_sync(handler, visit, body, limiter=_THREADS)
         except Exception as error:
             member = person_of(visit.member) if is_admitted and needs is Needs.MEMBER else None

@@ -77,6 +77,7 @@ links = Table(  # each leads to a place in a course, or to a person whom the ope
     Column("hash", Text, primary_key=True),
     _part_of("member", "members", unique=True),
     _part_of("person", "people", unique=True),
+    _part_of("maker", "members"),  # the lead who has seen it
     Column("expires", Double, nullable=False),
 )
 

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import threading
 import traceback
 from datetime import UTC, datetime
 
@@ -85,4 +86,7 @@ def log_as_json() -> logging.Logger:
     logging.basicConfig(handlers=[handler], level=logging.ERROR, force=True)
     log = logging.getLogger("eshkol")
     log.setLevel(logging.INFO)
+    # Python would print these as they are, and they may quote a cell or a row.
+    logging.captureWarnings(True)
+    threading.excepthook = lambda failed: log.error("a thread failed", exc_info=failed.exc_value)
     return log

@@ -16,6 +16,7 @@ from eshkol_web.call import Call
 
 _UNPACKED_BYTES = 200_000_000
 _FILES = 4
+_METHODS = {zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED}  # zipfile unpacks others without a bound
 
 
 def pack(site: Site, exam: str, download: int) -> File:
@@ -39,7 +40,9 @@ def restore(call: Call, names: list[str]) -> None:
     """From what was uploaded: that zip, or an export and its marks file."""
     exam = call.classes
     assert isinstance(exam, Exam)
-    own, before = [exam.file(name) for name in names[:_FILES]], list[File]()
+    if len(names) > _FILES:
+        raise Refusal("not_a_whole_exam")
+    own, before = [exam.file(name) for name in names], list[File]()
     if len(own) == 1:
         own, before = _unpacked(own[0].content)
     (answers, marks), earlier = _pair(own), _pair(before)
@@ -69,7 +72,8 @@ def _unpacked(content: bytes) -> tuple[list[File], list[File]]:
                 for entry in packed.infolist()
                 if entry.file_size and not entry.filename.rpartition("/")[2].startswith(".")
             ]
-            if len(entries) > _FILES or sum(e.file_size for e in entries) > _UNPACKED_BYTES:
+            size, methods = sum(e.file_size for e in entries), {e.compress_type for e in entries}
+            if len(entries) > _FILES or size > _UNPACKED_BYTES or methods - _METHODS:
                 raise Refusal("not_a_whole_exam")
             for entry in entries:
                 with packed.open(entry) as stream:
