@@ -152,6 +152,22 @@ def test_a_zip_that_could_unpack_without_bound_is_refused(tab):
     assert again.call("restore", 409, names=[name])["code"] == "not_a_whole_exam"
 
 
+def test_an_upload_that_is_given_up_is_no_fault_of_the_servers(lead):
+    def count(**labels):
+        labels["route"] = "/exams/{exam}/api/upload"
+        return lead.server.metric("eshkol_courses_requests_total", **labels)
+
+    def given_up():
+        yield b"id,answer"
+        raise ZeroDivisionError
+
+    tab, before = lead.exam(lead.course()), count()
+    with pytest.raises(ZeroDivisionError):
+        lead.http.post(f"{lead.server.url}{tab.api}/upload", content=given_up())
+    eventually(lambda: count() > before)
+    assert not count(status="500")
+
+
 def test_a_name_too_long_to_number_neither_hangs_nor_replaces_an_upload(lead):
     tab, name = lead.exam(lead.course()), "a." + "x" * 178
     assert tab.upload(name, b"1") != tab.upload(name, b"2")

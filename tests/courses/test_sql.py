@@ -5,7 +5,7 @@ import sqlite3
 import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager, nullcontext, suppress
 from selectors import EVENT_READ, DefaultSelector
 
 import httpx2
@@ -180,18 +180,20 @@ def test_no_mark_is_lost_or_doubled_as_a_replica_dies_and_the_database_restarts(
 def test_a_backup_of_a_running_server_restores_it(kind, request, server_flags, tmp_path):
     """By the commands in docs/courses.md."""
     if kind == "sqlite":
-        first, second = (f"sqlite:///{tmp_path}/{name}.db" for name in ("courses", "backup"))
+        running = nullcontext(shared := request.getfixturevalue("server"))
+        first, second = shared.database, f"sqlite:///{tmp_path}/backup.db"
     else:
         first, second = (request.getfixturevalue("postgres").database() for _ in range(2))
-    with Server(first, *server_flags) as server:
-        lead = server.lead()
+        running = Server(first, *server_flags)
+    with running as server:
+        lead = server.lead("Backed up")
         tab = lead.exam(course := lead.course(), ENGLISH)
         marker = lead.invite(course, "Dana")
         tab.act("marks.give", index=0, score=2, comment="Kept")
         before = tab.call("state")["undo"], tab.export("csv")
         assert b"Kept" in before[1]
         if kind == "sqlite":
-            with closing(sqlite3.connect(tmp_path / "courses.db")) as live:
+            with closing(sqlite3.connect(first.removeprefix("sqlite:///"))) as live:
                 live.execute(f"VACUUM INTO '{tmp_path}/backup.db'")
         else:
             dump, programs = tmp_path / "courses.dump", postgres_folder()

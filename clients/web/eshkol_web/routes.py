@@ -13,7 +13,7 @@ from typing import Any
 from pydantic import TypeAdapter, ValidationError
 from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
-from starlette.requests import Request
+from starlette.requests import ClientDisconnect, Request
 from starlette.responses import FileResponse, HTMLResponse, JSONResponse, Response
 from starlette.routing import BaseRoute, Mount, Route
 from starlette.staticfiles import StaticFiles
@@ -129,9 +129,12 @@ def language_of(request: Request) -> str:
 async def body_of(request: Request, limit: int) -> bytes:
     """One that is too large is still read to its end, or a browser would not show the refusal."""
     body = bytearray()
-    async for piece in request.stream():
-        if len(body) <= limit:
-            body += piece
+    try:
+        async for piece in request.stream():
+            if len(body) <= limit:
+                body += piece
+    except ClientDisconnect:  # she closed the tab, which is no fault to log or to alert on
+        raise Refusal("bad_request") from None
     if len(body) > limit:
         raise Refusal("request_too_large", megabytes=limit // 10**6)
     return bytes(body)
