@@ -83,7 +83,10 @@ def sign_in(page, user):
 
 def test_an_invited_account_comes_back_without_a_link_and_no_other_does(server, browser):  # noqa: F811
     def visit(link):
-        (page := browser.new_page(locale="en-US")).goto(link)
+        page = browser.new_page(locale="en-US")
+        # The provider's styles, fonts and scripts would take most of the time.
+        page.route("**/static/**", lambda route: route.abort())
+        page.goto(link)
         return page
 
     lead = server.lead()
