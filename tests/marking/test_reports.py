@@ -220,3 +220,13 @@ def test_a_team_is_in_the_report_and_a_disputed_mark_goes_nowhere(open_file, sma
     assert re.search(r"Lead lead 1 .* A 2 .* 1 of 2 .* B 2 .* 0 of 1 ", markers)
     [out] = write_feedback(path, session, include_unreviewed=True, overwrite=True)
     assert (out.student.id, out.reason) == ("s5", "needs_review")
+
+
+def test_a_bare_score_is_not_counted_as_missing_every_item(session, tmp_path):
+    question = session.questions[0]
+    scheme.set_rubric(question, [("tilt", 1), ("light", 1)], carry="same")
+    assert board.items(session, exam.standing(session))[0].met == []
+    marks.give(question, 20, rubric=["tilt"])
+    write_report(path := tmp_path / "report.html", session, overwrite=False)
+    said = "in the 1 of 40 answers whose items are known: tilt : 100% light : 0%"
+    assert said in text_of(path.read_text("utf-8"))

@@ -55,6 +55,7 @@ class Item:
     sources: Counter[str]
     readers: Counter[str]  # how many answers each marker marked
     met: list[tuple[str, float]]  # each rubric item, and the share who meet it
+    itemised: int  # the answers that those are shares of: a bare score says nothing of items
 
     @property
     def difficulty(self) -> float | None:
@@ -107,7 +108,8 @@ def items(session: Session, now: exam.Standing) -> list[Item]:
         is_lms = exam.is_lms_counted(session, question)
         top = session.source.lms_points[question.name].maximum if is_lms else None
         answers = grading.grades.answers if grading else []
-        met = Counter(item for answer in answers for item in answer.rubric or ())
+        known = [answer.rubric for answer in answers if answer.rubric is not None]
+        met = Counter(item for own_items in known for item in own_items)
         work = now.saved.of(question.name)
         found.append(
             Item(
@@ -121,7 +123,8 @@ def items(session: Session, now: exam.Standing) -> list[Item]:
                 levels=sorted(Counter(row[has].tolist()).items(), reverse=True),
                 sources=Counter(answer.source for answer in answers),
                 readers=Counter(mark.marker for mark in question.marks(work).values()),
-                met=[(item, met[item] / len(answers)) for item in work.rubric or () if answers],
+                met=[(item, met[item] / len(known)) for item in work.rubric or () if known],
+                itemised=len(known),
             )
         )
     return found

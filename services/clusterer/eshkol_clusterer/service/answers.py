@@ -41,6 +41,8 @@ def known_answers(question: Question, sheet: Scoresheet) -> list[GradedAnswer]:
         if sheet.met is not None and (given is None or given.met):
             judged = mark.met if mark and answer.source is Source.PREDICTED else ()
             answer.rubric = rubric_mark(items, sheet.met[row].tolist(), judged)
+        elif given and given.met:  # no item is predicted, but these were judged
+            answer.rubric = rubric_mark(items, [bool(met) for met in given.met], given.met)
         answer.comment = own[row].feedback if row in own else ""
         answers.append(answer)
     return answers
