@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from statistics import median
 
@@ -21,7 +22,7 @@ sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from servers import Server
 
 TREE = Path(__file__).resolve().parents[1]
-PARTS = ["first", "again", "linear", "rubric", "wait", "growth"]
+PARTS = ["first", "again", "linear", "rubric", "wait", "growth", "beside"]
 ROUNDS = 3
 
 
@@ -70,14 +71,17 @@ def synthetic(size: int, seed: int = 0, items: int = 0):
     return texts, vectors, (draw.random((40, items)) < 0.5)[ideas] if items else ideas % 4
 
 
+def path_of(tree: Path) -> str:
+    return os.pathsep.join(map(str, [*tree.glob("clients/*"), *tree.glob("services/*")]))
+
+
 def graded_by(tree: Path, classes, again: int = 0):
     """(classes, 1 + again, 2) each grading's seconds, then the SDK's and server's CPU time."""
-    packages = [*tree.glob("clients/*"), *tree.glob("services/*")]
     done = subprocess.run(
         [sys.executable, Path(__file__).with_name("timed_grading.py")],
         input=pickle.dumps((synthetic(200, seed=99), classes, again)),
         stdout=subprocess.PIPE,
-        env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, packages))},
+        env=os.environ | {"PYTHONPATH": path_of(tree)},
         check=True,
     )
     ran, times = pickle.loads(done.stdout)
@@ -107,8 +111,7 @@ def grading(flags) -> None:
 
     columns = {}
     if "first" in flags.parts:
-        for count, rounds in ((size(30_000), ROUNDS), (size(100_000), 1)):
-            columns[f"grade {count:,}"] = gradings(flags, synthetic(count), rounds=rounds)
+        columns[f"grade {size(30_000):,}"] = gradings(flags, synthetic(size(30_000)), rounds=ROUNDS)
     if "again" in flags.parts:
         scored = corpora.load(flags.data, "asap")[0]
         with Client.local(flags.model) as client:
@@ -141,20 +144,30 @@ def at_size(size: int) -> dict[str, float]:
             "group, s": timed(lambda: question.group("kmeans", 12)),
             "suggest, s": timed(lambda: question.suggest(10)),
             "audit, s": timed(lambda: question.audit(scores=scores)),
+            "grade, s": timed(question.grade),
         }
-        small, waits = client.question(texts[:100], vectors=vectors[:100]), []
-        with ThreadPoolExecutor(1) as thread:
-            grading = thread.submit(timed, question.grade)
-            while not grading.done():
-                waits.append(timed(lambda: small.group("kmeans", 4)))
-                time.sleep(1)
         status = Path(f"/proc/{server.process.pid}/status").read_text()
     return figures | {
-        "grade, s": grading.result(),
-        "a small call meanwhile, median s": median(waits),
-        "the same, worst s": max(waits),
         "the server's peak memory, GB": int(re.search(r"VmHWM:\s+(\d+)", status)[1]) / 1e6 * 1.024,
     }
+
+
+def beside(tree: Path, answers) -> dict[str, float]:
+    """Small calls, from the same client, while that version's server grades the `answers`."""
+    texts, vectors, truth = answers
+    server = Server("clusterer", env={"PYTHONPATH": path_of(tree)})
+    with server, Client(clusterer=server.address) as client, ThreadPoolExecutor(1) as thread:
+        question = client.question(texts, scale=range(4), vectors=vectors)
+        for index in range(150):
+            question.mark(index, int(truth[index]))
+        small, waits = client.question(texts[:100], vectors=vectors[:100]), []
+        call = partial(timed, lambda: small.group("kmeans", 4))
+        alone, grading = [call() for _ in range(3)], thread.submit(timed, question.grade)
+        while not grading.done():
+            waits.append(call())
+            time.sleep(1)
+    figures = {"alone, s": alone[-1], "median, s": median(waits), "slowest, s": max(waits)}
+    return figures | {"the grading, s": grading.result()}
 
 
 def main() -> None:
@@ -166,6 +179,10 @@ def main() -> None:
     grading(flags)
     if "wait" in flags.parts:
         waiting(flags)
+    if "beside" in flags.parts:
+        trees = {"now": TREE} | ({"the release": flags.release.resolve()} if flags.release else {})
+        answers = synthetic(100_000 // flags.shrink)
+        corpora.print_table({name: beside(tree, answers) for name, tree in trees.items()})
     if "growth" in flags.parts:
         small, large = at_size(10_000 // flags.shrink), at_size(100_000 // flags.shrink)
         ratios = {name: large[name] / small[name] for name in small}

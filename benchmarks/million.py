@@ -5,6 +5,7 @@ Answers are made of the sentences of ASAP's, and all differ. Their vectors are m
 embedding a million takes hours on a CPU: each is the sum of one random vector per sentence.
 """
 
+import os
 import re
 import sys
 import time
@@ -89,11 +90,42 @@ def run(made, scale, count: int, kill: bool):
     return figures, [(answer.id, answer.score) for answer in scores]
 
 
+def rate_on(replicas: int, made, scale, count: int) -> dict[str, float]:
+    """Once each replica has its fit. The caller shares their cores, so its time is taken off."""
+    texts, vectors, truth = made
+    with ExitStack() as stack:
+        me, servers = psutil.Process(), []
+        cores = me.cpu_affinity()
+        stack.callback(me.cpu_affinity, cores)
+        for core in cores[:replicas]:
+            me.cpu_affinity([core])
+            servers.append(stack.enter_context(Server("clusterer")))
+        for thread in me.threads():
+            os.sched_setaffinity(thread.id, cores[:replicas])
+        target = "ipv4:" + ",".join(server.address for server in servers)
+        client = stack.enter_context(Client(clusterer=target))
+        question = client.question(texts[:2000], scale=scale, vectors=vectors[:2000])
+        for index in range(MARKS):
+            question.mark(index, truth[index])
+        question.score(texts[:CLASS], vectors=vectors[:CLASS])
+        started, own = time.perf_counter(), time.process_time()
+        question.score(texts[CLASS:][:count], vectors=vectors[CLASS:][:count])
+        seconds, own = time.perf_counter() - started, time.process_time() - own
+    net = seconds - own / replicas
+    return {"answers a second": count / seconds, "net of the caller's time": count / net}
+
+
 def main() -> None:
     parser = corpora.parser(__doc__)
     parser.add_argument("--answers", type=int, default=1_000_000)
+    parser.add_argument("--replicas", action="store_true", help="only compare two with one")
     flags = parser.parse_args()
     scored, whole = corpora.load(flags.data, "asap")[0], flags.answers
+    if flags.replicas:
+        made = answers(scored, CLASS + whole)
+        one, two = (rate_on(replicas, made, scored.scale, whole) for replicas in (1, 2))
+        ratios = {name: two[name] / one[name] for name in one}
+        return corpora.print_table({"one": one, "two": two, "ratio": ratios})
     made, known = answers(scored, max(whole, CLASS)), []
     # What follows the kill gives one replica's rate.
     for count, kill in (whole // 10, False), (whole, True), (whole, False):
@@ -103,6 +135,7 @@ def main() -> None:
         known = scores
         print(file=sys.stderr)
         corpora.print_table({f"{count:,}{', one killed half way' * kill}": figures})
+    return None
 
 
 if __name__ == "__main__":

@@ -24,8 +24,10 @@ AT_ONCE = 8  # of the calls that an operation yields together
 class Call:
     server: Server
     method: MethodDescriptor
-    # A message; or, for a streamed method, something that makes the parts afresh for each attempt.
-    request: Message | Callable[[], Iterator[Message]]
+    # A message; or something that makes it, or a streamed method's parts, for each attempt.
+    request: Message | Callable[[], Message | Iterator[Message]]
+    # Reads the reply as it arrives, while the servers are busy with the other calls.
+    then: Callable[[Any], Any] = lambda reply: reply
 
 
 Operation = Generator[Sequence[Call], Sequence[Any], T]

@@ -1,7 +1,7 @@
 """Scores any number of answers by a marked question, in parts."""
 
-from collections.abc import Sequence
-from copy import copy
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 from eshkol import _replies, results
@@ -35,14 +35,9 @@ class Scorer:
             if self._work.answers.model and new.model:
                 check_same_model(self._work.answers.model, new.model)
             runs = new.parts(wave, _SCORED_TOGETHER)
-            requests = [
-                pb.ScoreAnswersRequest(answers=new.messages(run), least_confidence=least)
-                for run in runs
-            ]
-            for reply in (yield from self._scored(requests, is_class)):
-                found += [
-                    _replies.graded(answer, self._work.answers.index) for answer in reply.answers
-                ]
+            requests = [partial(_request, new, run, least) for run in runs]
+            for answers, reply in (yield from self._scored(requests, is_class)):
+                found += answers
                 said |= {(notice.code, *notice.answer_ids): notice for notice in reply.notices}
                 found.version, found.model = reply.maker.version, _replies.model(reply.maker)
             if not is_class:
@@ -54,7 +49,7 @@ class Scorer:
                 return found
 
     def _scored(
-        self, requests: list[pb.ScoreAnswersRequest], is_class: bool
+        self, requests: Sequence[Callable[..., pb.ScoreAnswersRequest]], is_class: bool
     ) -> Operation[Sequence[Any]]:
         """Name the question by its hash, while it is unchanged and the replicas know it.
 
@@ -62,19 +57,29 @@ class Scorer:
         """
         method, state = CLUSTERER.methods_by_name["ScoreAnswers"], (self._work.state(), is_class)
         if self._hash[0] and self._hash[1] == state:
-            for request in requests:
-                request.question_hash = self._hash[0]
+            named = (partial(request, self._hash[0]) for request in requests)
             try:
-                return (yield [Call("clusterer", method, request) for request in requests])
+                return (yield [Call("clusterer", method, make, self._read) for make in named])
             except NotReadyError as error:
                 if error.code != "unknown_hash":
                     raise
-        # Copies, since a call that was given up may still be reading them.
-        requests = list(map(copy, requests[:AT_ONCE]))
-        sample = self._sender.sample()
-        calls = [self._sender.carrying(method, request, sample) for request in requests]
-        for request in requests if is_class else ():
+        first, sample = [request() for request in requests[:AT_ONCE]], self._sender.sample()
+        calls = [self._sender.carrying(method, request, sample) for request in first]
+        for request in first if is_class else ():
             request.question.ClearField("kept_groups")  # they are for their members alone
         replies = list(map(unwrapped, (yield calls)))
         self._hash = replies[0].question_hash, state
-        return replies
+        return list(map(self._read, replies))
+
+    def _read(self, reply: Any) -> tuple[list[results.GradedAnswer], Any]:
+        index = self._work.answers.index
+        return [_replies.graded(answer, index) for answer in reply.answers], reply
+
+
+def _request(
+    new: Answers, run: Sequence[int], least: float | None, question_hash: str | None = None
+) -> pb.ScoreAnswersRequest:
+    answers = new.messages(run)
+    return pb.ScoreAnswersRequest(
+        answers=answers, least_confidence=least, question_hash=question_hash
+    )

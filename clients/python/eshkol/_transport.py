@@ -130,7 +130,7 @@ class Transport:
         attempts, headers = self._begin(call, deadline)
         while True:
             try:
-                return self._send(call, grpc, attempts, headers)
+                return call.then(self._send(call, grpc, attempts, headers))
             except grpc.RpcError as failure:
                 time.sleep(attempts.pause_after(failure))
 
@@ -138,7 +138,7 @@ class Transport:
         attempts, headers = self._begin(call, deadline)
         while True:
             try:
-                return await self._send(call, grpc.aio, attempts, headers)
+                return call.then(await self._send(call, grpc.aio, attempts, headers))
             except grpc.RpcError as failure:
                 await asyncio.sleep(attempts.pause_after(failure))
 
@@ -159,8 +159,7 @@ class Transport:
 
     def _send(self, call: Call, api: Any, attempts: Attempts, headers: Mapping[str, str]) -> Any:
         channel = self._channel(call.server, api)
-        streamed = callable(call.request)
-        send = (channel.stream_unary if streamed else channel.unary_unary)(
+        send = (channel.stream_unary if call.method.client_streaming else channel.unary_unary)(
             f"/{call.method.containing_service.full_name}/{call.method.name}",
             lambda message: message.SerializeToString(),
             GetMessageClass(call.method.output_type).FromString,
