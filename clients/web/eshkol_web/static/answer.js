@@ -5,7 +5,7 @@ import { button, checkbox, field, h, keyed, redraw, text, ticked, plain } from "
 import { draftBox, keyFor } from "./drafts.js";
 import { askOfGroups, giveFeedback } from "./groups.js";
 import { said } from "./messages.js";
-import { opinion, questionName, reading, verdict } from "./parts.js";
+import { opinion, questionName, reading, verdict, working } from "./parts.js";
 import { precedents } from "./reason.js";
 import { scorer } from "./scorer.js";
 import { act, state } from "./state.js";
@@ -33,7 +33,7 @@ export function commentBox(question, indexes, id, onEnter, onEscape) {
  */
 export async function showAnswer(question, index, { alone = false, line } = {}) {
   const shown = dialog(state.questions.length > 1 ? questionName(question) : t("answer"));
-  redraw(shown.body, h("p.quiet", {}, t("working")));
+  redraw(shown.body, working());
   await question.load();
   if (question.isSet) await question.grading.fresh();
   const isAlike = (other) => question.scoreOf(other)?.score === question.scoreOf(index)?.score;

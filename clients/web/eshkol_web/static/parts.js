@@ -2,6 +2,7 @@
 
 import { button, h, inline, plain, text } from "./dom.js";
 import { explain, said } from "./messages.js";
+import { state } from "./state.js";
 import { isolated, knows, number, percent, t } from "./words.js";
 
 const LONG = 280;
@@ -47,7 +48,7 @@ export function questionName({ id, name }) {
 }
 
 export const prompt = (question, name) =>
-  plain(question.prompt) && plain(question.prompt) !== question.id && text(question.prompt, name);
+  !question.id.endsWith(plain(question.prompt)) && text(question.prompt, name);
 
 export const groupName = (group) =>
   plain(group.name) ? inline(group.name) : group.label ? t("group", { label: group.label }) : "";
@@ -120,9 +121,11 @@ export const figure = (label, value, note) =>
 export const link = (label, href, name = "a.button", attributes = {}) =>
   h(name, { href, ...attributes }, label);
 
+export const working = () => h("p.quiet", {}, t(state.embedding ? "working.reading" : "working"));
+
 /** What to show of a `Remote` that has failed, or has not yet come. */
 export function waiting(remote) {
-  if (!remote.error) return remote.value === undefined && h("p.quiet", {}, t("working"));
+  if (!remote.error) return remote.value === undefined && working();
   const retry = button(t("retry"), () => remote.retry());
   return h("div.notice.stack", { role: "alert" }, explain(remote.error), h("div", {}, retry));
 }

@@ -14,7 +14,12 @@ export class Question {
 
   accept({ marks, comments, ...saved }) {
     if (!saved.stamp) return this; // it has not changed
-    Object.assign(this, saved);
+    const scheme = JSON.stringify([saved.scale, saved.rubric]);
+    if (scheme !== this.scheme) {
+      this.dealt.clear();
+      this.grading.value = undefined; // its scores would mean something else
+    }
+    Object.assign(this, saved, { scheme });
     this.marks = new Map(marks.map((mark) => [mark.index, mark]));
     this.comments = new Map(comments);
     return this;

@@ -17,7 +17,9 @@ from eshkol_web.call import Call, Data, opaque
 def answers(call: Call) -> Data:
     """What never changes. `twin` is the first equal answer, or -1 for a blank one."""
     question = call.question
+    in_lms = call.session.source.lms_points.get(question.name)
     return {
+        "lmsMaximum": in_lms and in_lms.maximum,
         "answers": [
             {
                 "key": opaque(question.name, question.references[index]),

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from eshkol_marking.reports.direction import shown
-from eshkol_marking.session import exam, gradebooks, releases
+from eshkol_marking.session import exam, gradebooks, releases, students
 from eshkol_marking.session.team import figures
 from eshkol_web.call import Call, Data, opaque
 from eshkol_web.views.students import named, totalled
@@ -14,14 +14,18 @@ def results(call: Call, include_unreviewed: bool = False) -> Data:
     is_set = None not in exam.maxima(session).values()
     left = [(q, exam.left_in(now, q)) for q, _ in now.graded]
     ready = releases.ready(now, include_unreviewed)
-    going = {student.key for student in ready}
+    going, blind = {student.key for student in ready}, students.blind(now)
+    coming = releases.coming(now, ready) if is_set else []
+    pending = _changes(call, coming, now.boundaries)
+    if is_set:  # those who were scored again, with the same result
+        pending["fresh"] += len(releases.unheld(now, ready) - {one.student.key for one in coming})
     return {
         "unfinished": [
             {"key": opaque(q.name), "left": n} for q, n in left if n != 0 or not q.work().levels()
         ],
         "doubts": [call.word(notice) for notice in (*exam.doubts(session), *figures.warnings(now))],
-        "held": [totalled(now, s) for s in now.students if s.key not in going],
-        "pending": _changes(call, releases.coming(now, ready) if is_set else [], now.boundaries),
+        "held": [totalled(now, s, blind) for s in now.students if s.key not in going],
+        "pending": pending,
         "releases": [
             {"number": one.number, "time": one.time} | _changes(call, one.changes, one.boundaries)
             for one in releases.listed(now)

@@ -1,5 +1,6 @@
 """The exam's totals, and one student's answers."""
 
+from collections.abc import Collection
 from dataclasses import asdict
 
 from eshkol_marking.files.cells import is_made_id
@@ -13,12 +14,13 @@ from eshkol_web.views.question import text_of
 
 def everyone(call: Call) -> Data:
     session, now = call.session, exam.standing(call.session)
+    blind = students.blind(now)
     return {
         "left": exam.left(session),
         "risk": call.word(exam.risk(now)),
         "questions": [{"key": opaque(q.name), "left": exam.left_in(now, q)} for q, _ in now.graded],
         "maximum": exam.out_of(session, now.students),
-        "students": [totalled(now, student) for student in now.students],
+        "students": [totalled(now, student, blind) for student in now.students],
     }
 
 
@@ -26,7 +28,7 @@ def one(call: Call, key: str) -> Data:
     now, student = exam.standing(call.session), call.student(key)
     appeal = students.appeal(call.session, now, student)
     pairs = zip(appeal.statement.parts, appeal.explanations, strict=True)
-    return totalled(now, student) | {
+    return totalled(now, student, students.blind(now)) | {
         "most": appeal.statement.most,
         "remarks": [call.word(remark) for remark in appeal.remarks],
         "answers": [_answer(call, now, *pair) for pair in pairs],
@@ -47,13 +49,13 @@ def named(student: Student) -> Data:
     }
 
 
-def totalled(now: exam.Standing, student: Student) -> Data:
+def totalled(now: exam.Standing, student: Student, blind: Collection[str]) -> Data:
     held = releases.held_back(now, student)
     total = None if held == "unscored" else asdict(now.results.totals[student.key])
     is_settled = exam.is_settled(now, student)
     ready = ("side" if now.sides_only else "settled") if is_settled else "released"
     found = {"total": total, "standing": held or ready, "isSettled": is_settled}
-    return named(student) | found | {"isRough": now.sides_only}
+    return named(student) | found | {"isRough": now.sides_only, "isHidden": student.key in blind}
 
 
 def _answer(

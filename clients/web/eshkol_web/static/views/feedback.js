@@ -21,7 +21,7 @@ export function feedbackView(question) {
       if (!grades) return waiting(question.grading) || unmarked(question);
       return [
         waiting(question.grading),
-        question.rubric.length > 0 && byRubric(question, grades),
+        question.rubric.length > 0 && [bare(question, grades), byRubric(question, grades)],
         blanks(question, grades.blanks),
         grades.kept.length > 0 && h("h2", {}, t("kept")),
         grades.kept.map((group) => keptGroup(question, group, ticks)),
@@ -48,6 +48,12 @@ export const unmarked = (question) =>
     h("div", {}, link(t("go.mark"), question.link("mark"), "a.button.primary")),
   );
 
+/** A mark that is only a score does not say which items were missed. */
+function bare(question, { answers }) {
+  const n = answers.filter(({ rubric }, index) => !rubric && !question.isBlank(index)).length;
+  return n > 0 && h("p.notice", { id: "bare" }, t("items.bare", { n }));
+}
+
 function byRubric(question, { profiles, items }) {
   const names = (missed) =>
     missed.map((item) => h("span.tag.missed", {}, inline(question.label(item))));
@@ -70,7 +76,7 @@ function byRubric(question, { profiles, items }) {
   const isShown = (found, place) => place < SHOWN_PROFILES || plain(found.feedback);
   const rare = profiles.filter((found, place) => !isShown(found, place));
   return [
-    panel(
+    profiles.length > 0 && panel(
       t("profiles"),
       h("p.quiet", {}, t("profiles.feedback")),
       profiles.filter(isShown).map(profile),

@@ -6,16 +6,18 @@ import { topDialog } from "../dialog.js";
 import { button, follow, h, keyed, plain, redraw, text } from "../dom.js";
 import { nameOf } from "../history.js";
 import { complain } from "../messages.js";
-import { basis, prompt, questionName, waiting } from "../parts.js";
+import { basis, prompt, questionName, waiting, working } from "../parts.js";
 import { isSaving, questionOf, Remote, state } from "../state.js";
 import { t } from "../words.js";
 import { finished, progress } from "./progress.js";
 
 const ROUND = 5;
+const SLOW_MS = 1000;
 const skipped = [];
 const isPlain = ({ why }) => why === "suggested" || why === "flagged";
 const isSpotCheck = ({ why }) => why === "spot_check";
 const needsFresh = ({ why }) => why === "conflict" || why === "changed_member";
+const schemes = () => state.questions.map((one) => one.scheme).join();
 const isTogether = () => localStorage.getItem("together") === "true";
 
 export function markView(scope) {
@@ -27,7 +29,8 @@ export function markView(scope) {
   }));
   const made = []; // the steps taken here, each with its task, for U to bring back
   let round = [];
-  let task, control, isAdvancing;
+  let task, control, isAdvancing, isOutdated, drawnAt;
+  let dealtUnder = schemes();
   let showing = 0;
   let hasLostKey = false; // while no card could take it
 
@@ -51,9 +54,14 @@ export function markView(scope) {
     element.setAttribute("aria-busy", true);
     // The last reply has cards to spare, so she waits for a refit only when they run out.
     const last = queue.get()?.tasks ?? [];
-    if (!last.some(isOpen) || last.some(needsFresh)) await queue.fresh();
+    const slow = setTimeout(() => turn === showing && sayWorking(), SLOW_MS);
+    if (isOutdated || !last.some(isOpen) || last.some(needsFresh)) await queue.fresh();
+    clearTimeout(slow);
     if (turn !== showing) return; // an undo has brought a card back meanwhile
     const ready = queue.value?.tasks.filter(isOpen) ?? [];
+    const holds = (one) => (one.blind && isPlain(one)) || ready.some((other) => isSame(one, other));
+    if (isOutdated) round = round.filter(holds);
+    isOutdated = false;
     // A round is seen through, so that the exam's queue stays a while with each question.
     round = round
       .filter((one) => isOpen(one) && (ready.length || one.exceptions))
@@ -62,6 +70,18 @@ export function markView(scope) {
       round = ready.filter((one) => one.question === ready[0].question).slice(0, ROUND);
     if (round.length && !queue.error) await show(round[0]);
     rested();
+  }
+
+  /** The cards in hand rest on a scale or a mark that she has since changed. */
+  function dealAgain() {
+    isOutdated = true;
+    dealtUnder = schemes();
+    return advance();
+  }
+
+  function sayWorking() {
+    follow(element, "working", working);
+    redraw(evidence);
   }
 
   function rested() {
@@ -90,6 +110,7 @@ export function markView(scope) {
 
   function draw(question, alike) {
     const shown = task;
+    drawnAt = question.revision;
     function onDone(exceptions) {
       if (shown !== task) return;
       if (!exceptions) return show(shown); // with what was saved elsewhere
@@ -154,6 +175,9 @@ export function markView(scope) {
   }
 
   function update() {
+    const isRemarked = control && topDialog() && questionOf(task.question).revision !== drawnAt;
+    if (dealtUnder !== schemes() || (isRemarked && !(task.blind && isOpen(task))))
+      return dealAgain();
     const found = queue.get();
     for (const one of found?.tasks ?? []) questionOf(one.question)?.load().catch(() => {}); // show() tells of it
     const question = task ? questionOf(task.question) : scope;
@@ -172,7 +196,7 @@ export function markView(scope) {
     );
   }
 
-  redraw(element, h("p.quiet", {}, t("working")));
+  sayWorking();
   return {
     element: [heading, h("div.beside", {}, element, h("aside.stack", {}, figures, evidence))],
     update,
@@ -183,8 +207,8 @@ export function markView(scope) {
       const back = undone.task;
       undone.restore?.();
       if (back) round = [back, ...round.filter((one) => !isSame(one, back) && !one.exceptions)];
-      if (back || (task && isOpen(task))) show(back || task).then(rested);
-      else advance();
+      if (back || (task?.blind && isOpen(task))) show(back || task).then(rested);
+      else dealAgain();
     },
     press(key) {
       if (key === "u" || key === "r") return false;

@@ -5,7 +5,7 @@ import { button, checkbox, field, follow, h, panel, redraw, ticked } from "../do
 import { draftBox } from "../drafts.js";
 import { sendPanel } from "../lms/push.js";
 import { complain, explain, said } from "../messages.js";
-import { link, questionName, waiting } from "../parts.js";
+import { link, questionName, waiting, working } from "../parts.js";
 import { questionOf, refresh, Remote, state } from "../state.js";
 import { t } from "../words.js";
 import { agreeToRelease, doubted, isPending, MAX_LINES, releases, warnings } from "./releases.js";
@@ -153,7 +153,7 @@ function gradebookPanel({ title, releases: past }, results, written) {
 }
 
 async function write(written, wishes) {
-  redraw(written, h("p.quiet", {}, t("working")));
+  redraw(written, working());
   try {
     const { files, notes, leftOut } = await call("export", { download: state.download, ...wishes });
     const file = ({ path, address }) =>

@@ -4,15 +4,18 @@ import { choose as ask, confirm } from "../dialog.js";
 import { button, field, form, h, plain, redraw } from "../dom.js";
 import { box, draftBox, draftOf, keepDraft } from "../drafts.js";
 import { setUpReader } from "../endpoint.js";
+import { about } from "../lms/reaching.js";
 import { complain, said } from "../messages.js";
 import { agreeToSend, read } from "../reader.js";
 import { act, state } from "../state.js";
 import { isolated, listed, number, t } from "../words.js";
 
 const COMMON = ["0, 1", "0, 0.5, 1", "0-2", "0-3", "0-5", "0-10"];
+const MAX_PREFILLED = 20;
 
 export function scoringView(question) {
   let seen = question.revision;
+  const [wasSet, top] = [question.isSet, question.lmsMaximum];
   const drafted = (name, tag, attributes, saved) =>
     draftBox(
       tag,
@@ -25,11 +28,13 @@ export function scoringView(question) {
   const guide = drafted("guide", "textarea", { rows: 4, maxlength: 20000 }, plain(question.guide));
   const hasScale = !question.rubric.length && (question.isSet || question.marks.size > 0);
   const likely = state.questions.findLast((one) => one.isSet && !one.rubric.length);
+  // On the LMS's own scale, the totals and the pass mark mean the same here as there.
+  const upToTop = Number.isInteger(top) && top > 0 && top <= MAX_PREFILLED ? `0-${top}` : null;
   const scale = drafted(
     "scale",
     "input",
     { required: true },
-    (hasScale ? question : likely)?.typedScale ?? "",
+    hasScale ? question.typedScale : (upToTop ?? likely?.typedScale ?? ""),
   );
   const items = rubricEditor(question);
   const fill = (typed) => () => {
@@ -139,8 +144,7 @@ export function scoringView(question) {
     await offerToRead();
     const next = state.questions.find((one) => one.isCounted && !one.isSet);
     const address = state.questions.length > 1 || state.hasReader ? "#" : "#mark";
-    location.hash =
-      next && next !== question && !question.marks.size ? next.link("scoring") : address;
+    location.hash = next && next !== question && !wasSet ? next.link("scoring") : address;
   }
 
   const element = form(
@@ -149,6 +153,7 @@ export function scoringView(question) {
     field(t("prompt"), prompt),
     field(t(state.hasReader || state.canSetReader ? "guide.label.reader" : "guide.label"), guide),
     h("h2", { id: "scoring-title" }, t("scoring.title")),
+    top > 0 && inLms(top),
     h(
       "div.stack.items",
       { role: "radiogroup", "aria-labelledby": "scoring-title" },
@@ -161,6 +166,12 @@ export function scoringView(question) {
     h("div", {}, h("button.primary", { id: "save-scoring" }, t("save"))),
   );
   return { element };
+}
+
+function inLms(top) {
+  const element = h("p", { id: "lms-maximum" }, t("scoring.lms", { top }));
+  about().then(({ from }) => from && element.append(" ", t("scoring.lms.sent")));
+  return element;
 }
 
 /** Each line remembers the item that it began as, so that a new name can be a renaming. */

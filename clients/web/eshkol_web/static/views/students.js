@@ -16,10 +16,16 @@ const PAGE = 200;
 export const studentLink = ({ key, name }) =>
   link(inline(name), `#student?${new URLSearchParams({ key })}`, "a");
 
-const range = ({ total }) =>
-  total && total.low !== total.high && t("likely", { low: total.low, high: total.high });
+const range = ({ total, isHidden }) =>
+  !isHidden &&
+  total &&
+  total.low !== total.high &&
+  t("likely", { low: total.low, high: total.high });
 
-const total = (student) => (student.isRough && range(student) ? "≈" : "") + number(student.total.score);
+const total = (student) =>
+  student.isHidden
+    ? "?"
+    : (student.isRough && range(student) ? "≈" : "") + number(student.total.score);
 
 const standing = (student) =>
   h(student.isSettled ? "span.tag.good" : "span.tag.flag", {}, t(`standing.${student.standing}`));
