@@ -139,7 +139,14 @@ export function scoringView(question) {
       if (isSame) renamed[old] = now;
     }
     if (!(await agreeToSetAside(isReworded() || isRescaled()))) return;
-    if (!(await saveGuide()) || !(await saveScheme(renamed))) return;
+    // With every item replaced, she has just been told that the answers come back.
+    const isAnew =
+      kind === "rubric" &&
+      items.retyped().length > 0 &&
+      !Object.keys(renamed).length &&
+      !items.pairs().some(([name]) => question.rubric.some((old) => old.name === name)) &&
+      [...question.marks.values()].every((mark) => mark.rubric);
+    if (!(await saveGuide()) || !(await saveScheme(renamed, isAnew ? "again" : undefined))) return;
     for (const part of [prompt, guide, scale, items]) part.forget();
     await offerToRead();
     const next = state.questions.find((one) => one.isCounted && !one.isSet);
