@@ -77,7 +77,7 @@ class Scorer:
 
 
 def _request(
-    new: Answers, run: Sequence[int], least: float | None, question_hash: str | None = None
+    new: Answers, run: Sequence[int], least: float | None, question_hash: str = ""
 ) -> pb.ScoreAnswersRequest:
     answers = new.messages(run)
     return pb.ScoreAnswersRequest(
