@@ -98,11 +98,13 @@ def odd_question(draw, descriptor, size):
     question = {"answers": answers, "scale": scale, "marks": [], "seed": draw.choice(COUNTS)}
     if scale is None:
         question["rubric"] = [{"name": "x"}, {"name": "y", "points": draw.choice([0, 0.1, 1e6])}]
+    markers = draw.choice([[""], [""], ["", "ab", "cd"]])
     for index in draw.sample(range(size), draw.randint(0, size)):
         value = {"score": draw.choice(scale or [0, 1])}
         if scale is None and draw.random() < 0.8:
             value = {"rubric": {"items": draw.sample("xy", draw.randrange(3))}}
         mark = {"answer_id": str(index), "purpose": draw.randrange(6), **value}
+        mark["marker"] = draw.choice(markers)
         question["marks"].append(mark | {"feedback": draw.choice(["", "Why?"])})
     if size > 2 and draw.random() < 0.3:
         question["links"] = [{"first_id": "0", "second_id": "1", "kind": draw.choice([1, 2])}]
@@ -113,6 +115,8 @@ def odd_question(draw, descriptor, size):
         field = draw.choice(descriptor.fields)
         value = odd_value(draw, field, 1)
         question[field.name] = [value] if field.is_repeated else value
+        if field.name == "severities":
+            question["severities"] = {"ab": draw.choice(NUMBERS)}
     return question
 
 
