@@ -1,19 +1,23 @@
 """From scores per item to a score and a group per answer."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from eshkol_clusterer.arrays import Bools, Floats, Ints
-from eshkol_clusterer.domain.cohort import BLANK
+from eshkol_clusterer.domain.cohort import BLANK, Cohort
 from eshkol_clusterer.domain.marks import Mark
 from eshkol_clusterer.domain.notices import Kind, Notice
 from eshkol_clusterer.domain.question import Question
 from eshkol_clusterer.domain.scheme import Scheme
 from eshkol_clusterer.features.layout import coordinates
-from eshkol_clusterer.grading import grader
+from eshkol_clusterer.features.space import POOL_SIZE, space_of
+from eshkol_clusterer.grading import grader, review
 from eshkol_clusterer.groups import groups
+from eshkol_clusterer.groups.negation import claims_of
 from eshkol_clusterer.semi_supervised.plan import Plan
+from eshkol_serving.ahead import ahead
 
 
 @dataclass(frozen=True)
@@ -43,6 +47,12 @@ def completed(
     )
 
 
+def _read_words(cohort: Cohort) -> None:
+    """Into the caches, where the checks and the groups will look."""
+    claims_of(cohort)
+    review.read_ahead(cohort.texts)
+
+
 def score_class(question: Question, plan: Plan | None, group_count: int | None) -> Scoresheet:
     cohort, marking, scheme = question.cohort, question.marking, question.need_scheme()
     items = None
@@ -50,6 +60,9 @@ def score_class(question: Question, plan: Plan | None, group_count: int | None) 
     met: Bools | None = np.zeros((0, len(scheme.items)), dtype=np.bool_) if scheme.items else None
     grouping = groups.Grouping(np.zeros(0, dtype=np.int64), np.zeros((0, 0)), [])
     if len(cohort):
+        if len(cohort) > POOL_SIZE:  # the words are read on one CPU, and the pool on another
+            pool = partial(space_of, cohort, question.examples)
+            list(ahead([pool, partial(_read_words, cohort)]))
         items = grader.score(question, plan, marking.labels)
         values, met = items.values, items.met
         points = coordinates(items.prediction.content, items.prediction.means)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import is_dataclass
 from enum import Enum
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -24,11 +25,18 @@ _PREFIXES = {
     "Unsettled": "UNSETTLED",
     "Verdict": "VERDICT",
 }
+_COMMONEST = {str, float, int, bool, np.float64}
+_LEFT_IF_EMPTY = {str, tuple}  # no text in a reply is optional, and most of an answer's are empty
 _SIMPLE = (str, float, int, type(None), np.number)
 
 
 def maker(model: embedder_pb2.Model | None) -> results_pb2.Maker:
     return results_pb2.Maker(version=GRADER_VERSION, model=model)
+
+
+@cache
+def _named(member: Enum) -> str:
+    return f"{_PREFIXES[type(member).__name__]}_{member.name}"
 
 
 def plain(value: Any, ids: Sequence[str] = ()) -> Any:
@@ -38,7 +46,7 @@ def plain(value: Any, ids: Sequence[str] = ()) -> Any:
     if isinstance(value, list | tuple):
         return [part if isinstance(part, _SIMPLE) else plain(part, ids) for part in value]
     if isinstance(value, Enum):
-        return f"{_PREFIXES[type(value).__name__]}_{value.name}"
+        return _named(value)
     if isinstance(value, np.ndarray):
         return value.ravel().tolist()
     if isinstance(value, Notice):
@@ -51,7 +59,7 @@ def plain(value: Any, ids: Sequence[str] = ()) -> Any:
         }
     named = vars(value) if is_dataclass(value) else value
     return {
-        name: part if isinstance(part, _SIMPLE) else plain(part, ids)
+        name: part if type(part) in _COMMONEST else plain(part, ids)
         for name, part in named.items()
-        if part is not None
+        if part is not None and (type(part) not in _LEFT_IF_EMPTY or part)
     }

@@ -46,6 +46,7 @@ def fitting(shape: Shape) -> float:
     each = 1450 + 60 * shape.levels + 60 * processes
     steps = max(140 * pool**2, _beyond_the_pool(shape), wording(shape), _comparing(shape))
     working = learned + kernels + fits + described + each * shape.items + steps
+    learning += (wording(shape) + each * shape.items) * (shape.items > pool)  # read meanwhile
     return 16 * MIB + max(learning + 3 * in_hand * shape.vectors, working)
 
 

@@ -3,7 +3,6 @@
 import zlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
@@ -97,7 +96,8 @@ def character_ngrams(texts: Sequence[str], sizes: range, *, within_words: bool =
 
 def word_ngrams(texts: Sequence[Sequence[str]], gaps: Iterable[int]) -> Counts:
     """Pairs of words that stand any of `gaps` apart; a gap of 0 gives single words."""
-    codes = np.fromiter(map(zlib.crc32, map(str.encode, chain.from_iterable(texts))), np.uint64)
+    words = " ".join(filter(None, map(" ".join, texts))).encode().split(b" ")
+    codes = np.fromiter(map(zlib.crc32, words), np.uint32, sum(map(len, texts))).astype(np.uint64)
     rows = _rows(map(len, texts))
     keys = []
     for gap in gaps:

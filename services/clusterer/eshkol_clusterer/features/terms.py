@@ -56,7 +56,8 @@ def _multiplied(left: csr_array, right: csr_array) -> Floats:
     if counts.sum() > _MAX_LISTED:
         return np.asarray((left @ right).toarray())
     listed = right[left.indices]
-    entries = listed.data * np.repeat(left.data, counts), listed.indices, listed.indptr[left.indptr]
+    listed.data *= np.repeat(left.data, counts)
+    entries = listed.data, listed.indices, listed.indptr[left.indptr]
     return np.asarray(csr_array(entries, (left.shape[0], right.shape[1])).toarray())
 
 

@@ -14,12 +14,20 @@ from eshkol_clusterer.grading.guards import Guards, Reason
 from eshkol_clusterer.grading.model import Prediction
 from eshkol_clusterer.grading.near_copies import NearCopies
 from eshkol_clusterer.grading.support import Support
-from eshkol_clusterer.grading.wording import Wording, wording_of
+from eshkol_clusterer.grading.wording import KEPT_BYTES, Wording, wording_of
 
 _PIECES = 12  # are checked at once; the more, the fewer times that a word is read
 # An opinion is far above the marks if they give it, or more, under this chance, and suggest
 # a score that is lower by this share of the scale.
 _UNLIKELY, _FAR = 0.05, 0.5
+
+
+def read_ahead(texts: Sequence[str]) -> None:
+    """As many as the cache will keep until they are checked."""
+    room = KEPT_BYTES * 0.7
+    for piece in pieces(texts, _PIECES):
+        if (room := room - wording_of(texts[piece]).nbytes) < 0:
+            break
 
 
 class Reviewer:

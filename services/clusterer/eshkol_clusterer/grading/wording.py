@@ -19,6 +19,7 @@ _INSTRUCTION = re.compile(
 # What stands for a picture in text that was HTML. No model has seen the picture.
 _PICTURE = re.compile(r"\[image\b|<img\b")
 _STEM = 5
+KEPT_BYTES = 64 << 20
 
 
 class Wording:
@@ -51,7 +52,7 @@ def _has_picture(text: str) -> bool:
     return ("[" in text or "<" in text) and bool(_PICTURE.search(text))
 
 
-_known: Cache[Wording] = Cache(64 << 20, lambda wording: wording.nbytes)
+_known: Cache[Wording] = Cache(KEPT_BYTES, lambda wording: wording.nbytes)
 
 
 def wording_of(texts: Sequence[str]) -> Wording:
