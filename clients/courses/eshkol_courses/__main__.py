@@ -13,6 +13,7 @@ from pydantic import ValidationError
 from pydantic_settings import SettingsError
 
 from eshkol import EshkolError, InputError
+from eshkol_common.interpreter import favour_short_work
 from eshkol_courses import watching
 from eshkol_courses.guard import Guard
 from eshkol_courses.routes import application
@@ -82,6 +83,7 @@ def _serve(settings: Settings, listener: socket.socket) -> None:
             _greet(site)
         log.info("listening", extra={"fields": fields | {"database": site.database.name}})
         threading.Thread(target=_sweep, args=[site], daemon=True).start()
+        favour_short_work()
         uvicorn.Server(config).run([listener])
 
 

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 from weakref import WeakKeyDictionary
 
 from eshkol._answers import Index
@@ -21,10 +21,18 @@ _CALLS = pb.DESCRIPTOR.services_by_name["ExamService"].methods_by_name
 
 # Gradings that the caller already has, one per question; None for one that has no marks yet.
 Known = Sequence[Grades | None] | None
-# Each question's last grading, as it is sent. A mark leaves the other questions' as they were.
-_SENT = WeakKeyDictionary[
-    BaseQuestion, tuple[object, Grades | None, clusterer_pb2.GradeAnswersResponse]
-]()
+
+
+class _Sent(NamedTuple):
+    """What is made of a question's grades. A mark leaves the other questions' as they were."""
+
+    settings: object
+    grades: Grades | None
+    message: clusterer_pb2.GradeAnswersResponse
+    parts: list[Part]  # they only repeat the request, so they are not sent back
+
+
+_SENT = WeakKeyDictionary[BaseQuestion, _Sent]()
 
 
 class BaseExam:
@@ -195,21 +203,30 @@ class BaseExam:
             request.given_points[numbers[student]] = number(points, "a student's points")
         for student in self._out_of.keys() & numbers.keys():
             request.given_maxima[numbers[student]] = number(self._out_of[student], "points_out_of")
-        for question, own, weight, grades in zip(
-            self._questions, self._students, self._weights, known, strict=True
-        ):
-            sent = request.questions.add(student_ids=map(numbers.__getitem__, own), weight=weight)
-            sent.grades.CopyFrom(_sent(question, len(own), grades))
+        for position, (own, grades) in enumerate(zip(self._students, known, strict=True)):
+            ids = map(numbers.__getitem__, own)
+            sent = request.questions.add(student_ids=ids, weight=self._weights[position])
+            sent.grades.CopyFrom(self._sent(position, grades).message)
         return request
 
+    def _sent(self, position: int, grades: Grades | None) -> _Sent:
+        question, weight = self._questions[position], self._weights[position]
+        scale, size = list(question._work.scheme.levels), len(self._students[position])
+        settings, last = (scale, size, position, weight), _SENT.get(question)
+        if not last or last.settings != settings or last.grades is not grades:
+            scores = [answer.score for answer in grades.answers] if grades else [None] * size
+            most = max(scale)
+            parts = [Part(position, i, score, most, weight) for i, score in enumerate(scores)]
+            message = _grades_message(scale, size, grades)
+            last = _SENT[question] = _Sent(settings, grades, message, parts)
+        return last
+
     def _parts(self, known: Sequence[Grades | None]) -> Mapping[Hashable, list[Part]]:
-        """They only repeat the request, so they are not sent back."""
         parts = defaultdict(list)
-        for position, (weight, grades) in enumerate(zip(self._weights, known, strict=True)):
-            most = max(self._questions[position]._work.scheme.levels)
-            for index, student in enumerate(self._students[position] if weight else ()):
-                score = grades.answers[index].score if grades else None
-                parts[student].append(Part(position, index, score, most, weight))
+        for position, grades in enumerate(known):
+            own = self._sent(position, grades).parts if self._weights[position] else ()
+            for student, part in zip(self._students[position], own, strict=False):
+                parts[student].append(part)
         return parts
 
     def _grade_all(self) -> Operation[list[Grades | None]]:
@@ -257,15 +274,6 @@ def _total(total: pb.Total, parts: list[Part]) -> Total:
         parts,
         [enum_name(pb.Unsettled, reason) for reason in total.unsettled[:]],
     )
-
-
-def _sent(
-    question: BaseQuestion, size: int, grades: Grades | None
-) -> clusterer_pb2.GradeAnswersResponse:
-    shape, last = (list(question._work.scheme.levels), size), _SENT.get(question)
-    if not last or last[0] != shape or last[1] is not grades:
-        last = _SENT[question] = shape, grades, _grades_message(*shape, grades)
-    return last[2]
 
 
 def _grades_message(

@@ -11,6 +11,7 @@ from ipaddress import ip_address
 import uvicorn
 
 from eshkol import InputError
+from eshkol_common.interpreter import favour_short_work
 from eshkol_marking.session.session import Session
 from eshkol_web.classes import Opener
 from eshkol_web.guard import Guard
@@ -68,6 +69,7 @@ def serve(
         server_header=False,
         timeout_graceful_shutdown=5,
     )
+    favour_short_work()
     server = uvicorn.Server(config)
     failures: list[Exception] = []
 

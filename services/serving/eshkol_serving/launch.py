@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, TypeVar
 from pydantic import ValidationError
 
 from eshkol_common.errors import EshkolError, InputError, StartError
+from eshkol_common.interpreter import favour_short_work
 from eshkol_serving import cpu, logs
 from eshkol_serving.settings import ServerSettings
 
@@ -22,11 +23,6 @@ if TYPE_CHECKING:
     from eshkol_serving.server import Application
 
 S = TypeVar("S", bound=ServerSettings)
-
-# A large call makes an object or more for each answer, and a collection stops every thread.
-_OBJECTS_A_COLLECTION = 50_000
-# A small call gives up Python's lock hundreds of times, and each time waits this long for it.
-_TURN_SECONDS = 1e-4
 
 _supervised = threading.Event()
 
@@ -66,9 +62,8 @@ def launch(
     def load() -> "Application":
         application = build(settings)
         gc.freeze()  # so that no collection looks through the libraries again
-        gc.set_threshold(_OBJECTS_A_COLLECTION)
         gc.enable()
-        sys.setswitchinterval(_TURN_SECONDS)
+        favour_short_work()
         return application
 
     try:

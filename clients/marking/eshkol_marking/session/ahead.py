@@ -42,7 +42,7 @@ def ready(
             if wish not in now.hands:
                 with session.record.snapshot(now.saved):
                     now.hands[wish] = _hand(session, now, *wish)
-        hand: Hand = now.hands[wish]
+        hand = Hand(now, *now.hands[wish])
         if hand.tasks or not now.unembedded:
             return hand
         session.connection.vectors.get(min(now.unembedded, key=lambda name: name in passed))
@@ -64,7 +64,8 @@ def _hand(
     count: int,
     skipped: Sequence[tuple[str, int]],
     passed: frozenset[str],
-) -> Hand:
+) -> tuple[object, ...]:
+    """Its fields but `now`, which keeps them, and would then be freed only by a collection."""
     coming = [q for q, _ in now.graded if q.name in now.unembedded and q.name not in passed]
     passed = passed.union(now.unembedded)
     tasks: list[tuple[OpenQuestion, queue.Task]] = []
@@ -88,8 +89,7 @@ def _hand(
             question.purposes.setdefault(task.index, "suggested")
             tasks.append((question, task))
     wanted = [question for question, _ in now.graded if question.name not in passed]
-    return Hand(
-        now,
+    return (
         tasks,
         exam.left(session, now),
         exam.left_in(now, wanted[0]) if len(wanted) == 1 else None,
