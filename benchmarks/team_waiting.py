@@ -63,7 +63,7 @@ def main() -> None:
     parser = corpora.parser(__doc__)
     parser.add_argument("--students", type=int, nargs="+", default=[40, 2000])
     parser.add_argument("--markers", type=int, default=8)
-    parser.add_argument("--marks", type=int, default=25, help="for each marker")
+    parser.add_argument("--marks", type=int, default=40, help="for each marker")
     flags = parser.parse_args()
     questions = corpora.load(flags.data, "asap")
     with Postgres() as postgres, Server(postgres.database(), f"--model={flags.model}") as server:
