@@ -166,3 +166,11 @@ def test_an_exam_adds_up_the_evidence_and_lends_it_to_each_question(client):
     assert list(found.severities) == ["odd"]
     assert unread(found.questions[3]) > before + 0.3
     assert client.loads(last.dumps()).severities == found.severities
+
+
+def test_a_question_with_severities_scores_new_answers(client):
+    question = client.question(["The axis is tilted.", "We near the sun."], scale=[0, 1])
+    question.mark(0, 1, marker="ab")
+    question.mark(1, 0, marker="cd")
+    question.severities = {"cd": -0.25}
+    assert [answer.score for answer in question.score(["We near the sun."])] == [0]

@@ -2,6 +2,7 @@
 
 import asyncio
 import hashlib
+from collections.abc import Mapping
 from dataclasses import dataclass
 from weakref import WeakValueDictionary
 
@@ -91,7 +92,7 @@ def _hash(message: Question) -> str:
     digest = hashlib.sha256()
     for field, value in message.ListFields():
         values = [value]
-        if field.message_type and not isinstance(value, Message):
+        if field.message_type and not isinstance(value, Message | Mapping):
             values = [value[start : start + _HASHED] for start in range(0, len(value), _HASHED)]
         for some in values:
             digest.update(Question(**{field.name: some}).SerializeToString(deterministic=True))
