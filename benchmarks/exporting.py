@@ -15,6 +15,7 @@ import tempfile
 import time
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -103,6 +104,10 @@ def measure(path: Path, is_edited: bool) -> dict[str, tuple[float, float]]:
     """Each step's seconds and megabytes, with whichever version of Eshkol this process has."""
     import jinja2  # noqa: F401 (loading it is no part of a step)
 
+    with suppress(ImportError):
+        from eshkol_common.interpreter import favour_short_work
+
+        favour_short_work()  # as the page does
     found, status = {}, Path("/proc/self/status")
     with Client.local(cache=False) as client:
         session = opened(path, client)
