@@ -1,5 +1,6 @@
 """From scores per item to a score and a group per answer."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
@@ -61,7 +62,7 @@ def score_class(question: Question, plan: Plan | None, group_count: int | None) 
     grouping = groups.Grouping(np.zeros(0, dtype=np.int64), np.zeros((0, 0)), [])
     if len(cohort):
         if len(cohort) > POOL_SIZE:  # the words are read on one CPU, and the pool on another
-            pool = partial(space_of, cohort, question.examples)
+            pool: Callable[[], object] = partial(space_of, cohort, question.examples)
             list(ahead([pool, partial(_read_words, cohort)]))
         items = grader.score(question, plan, marking.labels)
         values, met = items.values, items.met
