@@ -62,8 +62,11 @@ def score_class(question: Question, plan: Plan | None, group_count: int | None) 
     grouping = groups.Grouping(np.zeros(0, dtype=np.int64), np.zeros((0, 0)), [])
     if len(cohort):
         if len(cohort) > POOL_SIZE:  # the words are read on one CPU, and the pool on another
-            pool: Callable[[], object] = partial(space_of, cohort, question.examples)
-            list(ahead([pool, partial(_read_words, cohort)]))
+            tasks: list[Callable[[], object]] = [
+                partial(space_of, cohort, question.examples),
+                partial(_read_words, cohort),
+            ]
+            list(ahead(tasks))
         items = grader.score(question, plan, marking.labels)
         values, met = items.values, items.met
         points = coordinates(items.prediction.content, items.prediction.means)
