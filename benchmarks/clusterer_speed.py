@@ -1,6 +1,5 @@
 """The clusterer through the SDK: grading, a teacher's wait, and growth."""
 
-import os
 import pickle
 import re
 import subprocess
@@ -71,17 +70,13 @@ def synthetic(size: int, seed: int = 0, items: int = 0):
     return texts, vectors, (draw.random((40, items)) < 0.5)[ideas] if items else ideas % 4
 
 
-def path_of(tree: Path) -> str:
-    return os.pathsep.join(map(str, [*tree.glob("clients/*"), *tree.glob("services/*")]))
-
-
 def graded_by(tree: Path, classes, again: int = 0):
     """(classes, 1 + again, 2) each grading's seconds, then the SDK's and server's CPU time."""
     done = subprocess.run(
         [sys.executable, Path(__file__).with_name("timed_grading.py")],
         input=pickle.dumps((synthetic(200, seed=99), classes, again)),
         stdout=subprocess.PIPE,
-        env=os.environ | {"PYTHONPATH": path_of(tree)},
+        env=corpora.environment(tree),
         check=True,
     )
     ran, times = pickle.loads(done.stdout)
@@ -155,7 +150,7 @@ def at_size(size: int) -> dict[str, float]:
 def beside(tree: Path, answers) -> dict[str, float]:
     """Small calls, from the same client, while that version's server grades the `answers`."""
     texts, vectors, truth = answers
-    server = Server("clusterer", env={"PYTHONPATH": path_of(tree)})
+    server = Server("clusterer", env=corpora.environment(tree))
     with server, Client(clusterer=server.address) as client, ThreadPoolExecutor(1) as thread:
         question = client.question(texts, scale=range(4), vectors=vectors)
         for index in range(150):

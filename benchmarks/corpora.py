@@ -1,6 +1,7 @@
 """Loads the public data sets. docs/data.md says where to get them, and in what form."""
 
 import argparse
+import os
 from dataclasses import dataclass
 from math import isnan, nan
 from pathlib import Path
@@ -50,6 +51,12 @@ def parser(description: str | None) -> argparse.ArgumentParser:
 def load(folder: Path, name: str) -> list[Scored]:
     questions = read_class(folder / f"{name}.csv").questions()
     return [Scored(question, rows) for question, rows in questions.items()]
+
+
+def environment(tree: Path) -> dict[str, str]:
+    """For a process that is to run the Eshkol in this checkout."""
+    packages = [*tree.glob("clients/*"), *tree.glob("services/*")]
+    return os.environ | {"PYTHONPATH": os.pathsep.join(map(str, packages))}
 
 
 def print_table(columns: dict[str, dict[str, float]]) -> None:

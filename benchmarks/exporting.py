@@ -7,7 +7,6 @@ The vectors are hashed words, since no step depends on which model made them.
 
 import csv
 import json
-import os
 import re
 import subprocess
 import sys
@@ -125,12 +124,10 @@ def measure(path: Path, is_edited: bool) -> dict[str, tuple[float, float]]:
 
 
 def run(checkout: Path, questions: list[corpora.Scored], students: int) -> dict[str, list[float]]:
-    packages = [*checkout.glob("clients/*"), *checkout.glob("services/*")]
-    environment = os.environ | {"PYTHONPATH": os.pathsep.join(map(str, packages))}
     with tempfile.TemporaryDirectory() as folder:
         write_exam(path := Path(folder, "exam.csv"), questions, students)
         command = [sys.executable, __file__, *sys.argv[1:], f"--measure={path}"]
-        return json.loads(subprocess.check_output(command, env=environment))
+        return json.loads(subprocess.check_output(command, env=corpora.environment(checkout)))
 
 
 def main() -> None:

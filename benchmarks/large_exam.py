@@ -5,7 +5,6 @@ ESHKOL_CACHE_DIR keeps their vectors for a later run.
 """
 
 import csv
-import os
 import pickle
 import subprocess
 import sys
@@ -74,11 +73,6 @@ def write(folder: str, answers: Class, marked: float) -> Path:
     return path
 
 
-def environment(tree: Path) -> dict[str, str]:
-    packages = [*tree.glob("clients/*"), *tree.glob("services/*")]
-    return os.environ | {"PYTHONPATH": os.pathsep.join(map(str, packages))}
-
-
 @contextmanager
 def marking(browser, answers: Class, marked: float, *flags: str, tree: Path = TREE) -> Iterator:
     """The page at its first card; the seconds until then; and the command's process."""
@@ -94,7 +88,7 @@ def marking(browser, answers: Class, marked: float, *flags: str, tree: Path = TR
         page.set_default_timeout(600_000)
         page.set_viewport_size({"width": 1400, "height": 1600})  # so that any answer fits
         started = time.perf_counter()
-        with subprocess.Popen(command, env=environment(tree), text=True, **pipes) as run:
+        with subprocess.Popen(command, env=corpora.environment(tree), text=True, **pipes) as run:
             try:
                 link = next(line for line in run.stdout if line.startswith("http://")).strip()
                 page.goto(f"{link}#mark")
@@ -158,7 +152,9 @@ def cards(browser, answers: Class, model: str, count: int, tree: Path) -> dict[s
 def suggest(answers: Class, vectors: list[np.ndarray], tree: Path) -> float:
     script = Path(__file__).with_name("timed_suggesting.py")
     given = pickle.dumps((answers, vectors, PASS_MARK))
-    printed = subprocess.check_output([sys.executable, script], input=given, env=environment(tree))
+    printed = subprocess.check_output(
+        [sys.executable, script], input=given, env=corpora.environment(tree)
+    )
     return float(np.median(pickle.loads(printed)))
 
 

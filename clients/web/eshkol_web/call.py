@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import ConfigDict, validate_call
 
-from eshkol_marking.files.students import Student, students_of
+from eshkol_marking.files.students import Student
 from eshkol_marking.reports.direction import Shown, shown
 from eshkol_marking.session.people import Person
 from eshkol_marking.session.question import OpenQuestion
@@ -63,7 +63,7 @@ class Call:
         raise Refusal("other_file")
 
     def student(self, key: str) -> Student:
-        for student in students_of(self.session.source):
+        for student in self.session.students:
             if student.key == key:
                 return student
         raise Refusal("other_file")

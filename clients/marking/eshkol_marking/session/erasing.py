@@ -10,7 +10,7 @@ from typing import Any
 from eshkol_marking.files.atomic import write_atomically
 from eshkol_marking.files.cells import digest, student_id
 from eshkol_marking.files.records import MARKS_FILE_SUFFIX
-from eshkol_marking.files.students import Student, students_of
+from eshkol_marking.files.students import Student
 from eshkol_marking.record.actions import Action, Place, mapped
 from eshkol_marking.record.file_store import FileStore
 from eshkol_marking.record.scopes import (
@@ -107,12 +107,7 @@ def _answers(session: Session, student: Student) -> set[str]:
     """Every form of each of the student's answers that the record has ever named."""
     ids = {student.id, student_id(student.id), *(row.id for row in student.rows.values())}
     ids |= {row.earlier_id for row in student.rows.values() if row.earlier_id}
-    taken = {
-        (q, r.id)
-        for s in students_of(session.source)
-        if s.key != student.key
-        for q, r in s.rows.items()
-    }
+    taken = {(q, r.id) for s in session.students if s.key != student.key for q, r in s.rows.items()}
     changes = (change for action in session.record.read().actions for change in action.changes)
     named = {
         (c[0], json.loads(text)) for c in changes for text in _REFERENCE.findall(json.dumps(c))

@@ -14,8 +14,18 @@ from eshkol_marking.session.session import Session
 from eshkol_marking.wording import Notice
 
 # What a grading does not depend on.
-_ASIDE = {"spot_check", "upheld", "asked", "cells", "roster", "told", "read_again"}
-_ASIDE |= {"sent", "referred", "sent_back"}
+_ASIDE = {
+    "spot_check",
+    "upheld",
+    "asked",
+    "cells",
+    "roster",
+    "told",
+    "read_again",
+    "sent",
+    "referred",
+    "sent_back",
+}
 
 
 @dataclass(frozen=True)

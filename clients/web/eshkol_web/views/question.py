@@ -6,12 +6,30 @@ from eshkol_common.quotes import spans
 from eshkol_marking.files.attachments import is_missing
 from eshkol_marking.files.records import Row
 from eshkol_marking.reports.direction import shown
-from eshkol_marking.reports.overview import overview
+from eshkol_marking.reports.overview import overview, shade
 from eshkol_marking.session import alike, feedback, groups, queue, reading
 from eshkol_marking.session.grading import Grading, grade
 from eshkol_marking.session.question import OpenQuestion
 from eshkol_marking.wording import Notice
 from eshkol_web.call import Call, Data, opaque
+
+
+def heading(question: OpenQuestion) -> Data:
+    """What any card shows of its question."""
+    work, scale = question.work(), question.scale()
+    return {
+        "key": opaque(question.name),
+        "id": question.name,
+        "name": shown(question.name),
+        "prompt": shown(question.prompt),
+        "guide": shown(work.guide),
+        "scale": scale,
+        "shades": [shade(score, scale) for score in scale],
+        "rubric": [
+            {"name": name, "label": shown(name), "points": points}
+            for name, points in (work.rubric or {}).items()
+        ],
+    }
 
 
 def answers(call: Call) -> Data:

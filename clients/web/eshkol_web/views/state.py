@@ -5,8 +5,6 @@ from secrets import token_hex
 
 from eshkol_marking.files.gradebook import offered
 from eshkol_marking.record.scopes import TARGET
-from eshkol_marking.reports.direction import shown
-from eshkol_marking.reports.overview import shade
 from eshkol_marking.session import exam, history, reading, scales, spot
 from eshkol_marking.session.downloads import EXAMPLES
 from eshkol_marking.session.own_reader import explained
@@ -14,6 +12,7 @@ from eshkol_marking.session.question import OpenQuestion
 from eshkol_marking.session.session import Session
 from eshkol_marking.wording import Notice
 from eshkol_web.call import Call, Data, opaque
+from eshkol_web.views.question import heading
 
 
 def state(call: Call, known: Collection[str] = ()) -> Data:
@@ -63,24 +62,13 @@ def _question(session: Session, question: OpenQuestion) -> Data:
     count = "out" if not weight else "lms" if exam.is_lms_counted(session, question) else "marks"
     marks, scale = question.marks(work), question.scale(work)
     shown_of_mark = {"score", "rubric", "unknown", "marker"}
-    return {
-        "key": opaque(question.name),
-        "id": question.name,
-        "name": shown(question.name),
-        "prompt": shown(question.prompt),
-        "guide": shown(work.guide),
+    return heading(question) | {
         "opinionCount": reading.stored(question),
         "size": len(question.rows),
         "covered": len(question.covered(work)),
         "revision": session.record.read().revisions.get(question.name, 0),
         "isSet": bool(work.levels()),
-        "scale": scale,
-        "shades": [shade(score, scale) for score in scale],
         "typedScale": scales.as_typed(scale),
-        "rubric": [
-            {"name": name, "label": shown(name), "points": points}
-            for name, points in (work.rubric or {}).items()
-        ],
         "target": work.target or TARGET,
         "atLeast": work.at_least,
         "marks": [

@@ -5,17 +5,15 @@ from dataclasses import asdict, replace
 
 from eshkol_marking.record.scopes import Mark
 from eshkol_marking.reports.direction import shown
-from eshkol_marking.reports.overview import shade
 from eshkol_marking.session import exam, history
 from eshkol_marking.session.grading import latest
-from eshkol_marking.session.question import OpenQuestion
 from eshkol_marking.session.team import cards, dealing, figures, giving, members, twice
 from eshkol_marking.session.team.cards import Card
 from eshkol_marking.session.team.members import Team
 from eshkol_marking.wording import Refusal
 from eshkol_web.access import Who
 from eshkol_web.call import Call, Data, opaque
-from eshkol_web.views.question import text_of
+from eshkol_web.views.question import heading, text_of
 from eshkol_web.views.queue import described
 
 
@@ -151,7 +149,7 @@ def _card(call: Call, team: Team, card: Card) -> Data:
         "key": card.key,
         "ticket": cards.ticket(team, card.key),
         "scheme": cards.scheme_of(work),
-        "question": _question(question),
+        "question": heading(question),
         "text": text_of(call, question.rows[index]),
         "copies": len(question.followers(index, work)) + 1,
         "items": card.task.items,
@@ -171,23 +169,6 @@ def _card(call: Call, team: Team, card: Card) -> Data:
             {"marker": shown(one.marker), "note": shown(one.note)} for one in wording.referrals
         ]
     return found
-
-
-def _question(question: OpenQuestion) -> Data:
-    work, scale = question.work(), question.scale()
-    return {
-        "key": opaque(question.name),
-        "id": question.name,
-        "name": shown(question.name),
-        "prompt": shown(question.prompt),
-        "guide": shown(work.guide),
-        "scale": scale,
-        "shades": [shade(score, scale) for score in scale],
-        "rubric": [
-            {"name": name, "label": shown(name), "points": points}
-            for name, points in (work.rubric or {}).items()
-        ],
-    }
 
 
 def _mark(mark: Mark) -> Data:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from eshkol_marking.files.cells import digest
 from eshkol_marking.files.layouts.pulled import Link, link_in
-from eshkol_marking.files.students import Student, students_of
+from eshkol_marking.files.students import Student
 from eshkol_marking.lms import comparing
 from eshkol_marking.lms.activity import Answer, Attempt, Mark
 from eshkol_marking.lms.address import Address
@@ -73,7 +73,7 @@ def released(
     address, questions = str(address_in(session.source)), exam.to_mark(session)
     # A rubric's new item raises the maximum at once, and the scores only when it is judged.
     unjudged = {question.name for question in questions if queue.unjudged(question)}
-    for student in students_of(session.source):
+    for student in session.students:
         if keys is not None and student.key not in keys:
             continue
         results, notes = [], []
